@@ -1,12 +1,14 @@
 add_compile_definitions(BLOOMCRAWL_VERSION="${PROJECT_VERSION}")
 
 add_subdirectory(web)
-bloomcrawl_library(fetch fetch PUBLIC web storage
+bloomcrawl_library(fetch fetch PUBLIC web html storage
                    PRIVATE CURL::libcurl OpenSSL::SSL PkgConfig::cares Boost::headers)
-bloomcrawl_library(engine engine PUBLIC fetch html frontier PRIVATE OpenSSL::Crypto)
-bloomcrawl_library(export export PUBLIC engine PRIVATE nlohmann_json::nlohmann_json OpenSSL::Crypto)
+bloomcrawl_library(engine engine PUBLIC fetch html frontier PRIVATE OpenSSL::Crypto Boost::headers)
+bloomcrawl_library(export export PUBLIC engine text nlohmann_json::nlohmann_json
+                   PRIVATE OpenSSL::Crypto PkgConfig::zstd TBB::tbb)
+bloomcrawl_library(review review PUBLIC export PRIVATE TBB::tbb)
 bloomcrawl_library(serve serve PUBLIC dedup PRIVATE Boost::headers)
-bloomcrawl_library(crawler cli PUBLIC engine export serve
+bloomcrawl_library(crawler cli PUBLIC engine export review serve
                    PRIVATE CLI11::CLI11 PkgConfig::toml nlohmann_json::nlohmann_json)
 
 add_executable(bloomcrawl main.cpp)

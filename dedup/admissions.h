@@ -9,6 +9,12 @@
 
 namespace dedup {
 
+// A filter's size, and how much of it is used up.
+struct FilterFill {
+  uint64_t bits = 0;
+  uint64_t bits_set = 0;
+};
+
 class Admissions {
  public:
   // After a start from a snapshot, the caller restores the rows past watermark().
@@ -46,6 +52,8 @@ class Admissions {
   // The snapshot holds every row up to this one.
   virtual int64_t watermark() const = 0;
 
+  // May read the whole filter.
+  virtual FilterFill filter_fill() = 0;
   // New keys that the filter was caught taking for old, since the last call.
   virtual int64_t take_false_positives() { return 0; }
 

@@ -105,6 +105,12 @@ int64_t ApproximateSet::last_row() {
   return last_row_;
 }
 
+FilterFill ApproximateSet::filter_fill() {
+  const std::lock_guard lock(mutex_);
+  const uint64_t bits = filter_->facts().bytes * 8;
+  return {bits, static_cast<uint64_t>(filter_->fill() * static_cast<double>(bits))};
+}
+
 void ApproximateSet::commit(int64_t row) {
   committed_ = row;
   // A snapshot costs in step with the filter's size, so they grow rarer in step with it.

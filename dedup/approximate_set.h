@@ -48,6 +48,7 @@ class ApproximateSet final : public Admissions {
   void save_snapshot() override;
   void save() override { save_snapshot(); }
   int64_t watermark() const override { return watermark_; }
+  FilterFill filter_fill() override;
 
  private:
   bool add(Fingerprint key);

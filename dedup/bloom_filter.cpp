@@ -50,6 +50,12 @@ double BloomFilter::expected_error(double keys_per_block, int probes) {
   return std::max(static_cast<double>(error), 0.0);
 }
 
+uint64_t BloomFilter::expected_bits_set(uint64_t keys) const {
+  const auto bits = static_cast<double>(blocks() * block_bytes * 8);
+  if (bits == 0) return 0;
+  return static_cast<uint64_t>(-bits * std::expm1(-probes_ * static_cast<double>(keys) / bits));
+}
+
 uint64_t BloomFilter::bits_set() const {
   uint64_t count = 0;
   for (const uint64_t word : words()) count += std::popcount(word);

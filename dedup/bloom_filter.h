@@ -57,6 +57,8 @@ class BloomFilter {
   // The share of absent keys that pass, in any filter with this many keys to a block.
   static double expected_error(double keys_per_block, int probes);
   uint64_t bits_set() const;
+  // The same without reading them, for a filter that holds this many keys.
+  uint64_t expected_bits_set(uint64_t keys) const;
 
   uint64_t blocks() const { return words_.size() / block_words; }
   int probes() const { return probes_; }

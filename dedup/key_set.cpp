@@ -17,8 +17,8 @@ KeySet::KeySet(const std::filesystem::path& folder, uint64_t key, size_t memory)
   set_.commit(std::numeric_limits<int64_t>::max());
 }
 
-void KeySet::add(std::string_view text) {
-  set_.admit(fingerprint(text, key_), [this] { return ++size_; });
+bool KeySet::add(std::string_view text) {
+  return set_.admit(fingerprint(text, key_), [this] { return ++size_; });
 }
 
 bool KeySet::contains(std::string_view text) const {

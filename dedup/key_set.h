@@ -16,7 +16,8 @@ class KeySet {
   // Its files, which have no names, go in `folder`.
   KeySet(const std::filesystem::path& folder, uint64_t key, size_t memory);
 
-  void add(std::string_view text);
+  // Whether it is new.
+  bool add(std::string_view text);
   bool contains(std::string_view text) const;
 
  private:

@@ -196,6 +196,16 @@ void SeenSet::commit(int64_t row) {
   changed_.notify_all();
 }
 
+FilterFill SeenSet::filter_fill() {
+  FilterFill fill;
+  for (Shard& shard : shards_) {
+    const std::lock_guard lock(shard.mutex);
+    fill.bits += shard.filter.blocks() * BloomFilter::block_bytes * 8;
+    fill.bits_set += shard.filter.expected_bits_set(shard.keys());
+  }
+  return fill;
+}
+
 void SeenSet::check() const {
   const std::lock_guard lock(mutex_);
   if (failure_) std::rethrow_exception(failure_);

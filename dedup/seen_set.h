@@ -68,6 +68,7 @@ class SeenSet final : public Admissions {
   void save() override;
 
   int64_t watermark() const override { return watermark_; }
+  FilterFill filter_fill() override;
   int64_t take_false_positives() override { return false_positives_.exchange(0); }
 
  private:

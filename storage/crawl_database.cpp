@@ -23,7 +23,7 @@ CREATE TABLE results(id INTEGER PRIMARY KEY, url INTEGER, outcome INTEGER, statu
   error TEXT, warning TEXT, content_type TEXT, bytes INTEGER, redirect TEXT, redirect_url INTEGER,
   title TEXT, digest TEXT, fetched_at INTEGER, signals INTEGER, warc INTEGER, warc_offset INTEGER,
   warc_length INTEGER, change INTEGER, original INTEGER, etag TEXT, last_modified TEXT,
-  rules INTEGER, depth INTEGER);
+  rules INTEGER, depth INTEGER, latency INTEGER);
 CREATE INDEX results_by_url ON results(url);
 CREATE INDEX results_by_redirect ON results(redirect_url) WHERE redirect_url != 0;
 CREATE TABLE setbacks(url INTEGER PRIMARY KEY, status INTEGER, error TEXT, at INTEGER);
@@ -32,6 +32,28 @@ CREATE TABLE hosts(id INTEGER PRIMARY KEY, pages INTEGER, last_request INTEGER,
   retry_at INTEGER);
 CREATE TABLE notes(key TEXT PRIMARY KEY, value BLOB);
 CREATE TABLE warcs(id INTEGER PRIMARY KEY, name TEXT, length INTEGER);
+
+CREATE VIEW known_urls AS
+  SELECT u.id, u.url,
+    substr(u.url, instr(u.url, '//') + 2, instr(substr(u.url, instr(u.url, '//') + 2), '/') - 1)
+      AS host,
+    CASE u.kind WHEN 0 THEN 'page' WHEN 1 THEN 'sitemap' ELSE 'asset' END AS kind,
+    u.depth, (SELECT url FROM urls WHERE id = u.referrer) AS referrer
+  FROM urls u;
+CREATE VIEW pages AS
+  SELECT u.*, nullif(r.status, 0) AS status, r.error, r.warning, r.content_type, r.bytes,
+    r.redirect, r.title, r.digest,
+    strftime('%Y-%m-%dT%H:%M:%fZ', r.fetched_at / 1000.0, 'unixepoch') AS fetched_at,
+    r.latency / 1000.0 AS latency_ms,
+    CASE r.change WHEN 1 THEN 'new' WHEN 2 THEN 'changed' WHEN 3 THEN 'unchanged'
+      WHEN 4 THEN 'gone' END AS change
+  FROM results r CROSS JOIN known_urls u ON u.id = r.url WHERE r.outcome < 2;
+CREATE VIEW skipped AS
+  SELECT u.*, r.error AS reason
+  FROM results r CROSS JOIN known_urls u ON u.id = r.url WHERE r.outcome = 2;
+CREATE VIEW queued AS
+  SELECT u.*, s.error AS last_error
+  FROM queue q CROSS JOIN known_urls u ON u.id = q.url LEFT JOIN setbacks s ON s.url = q.url;
 )sql";
 
 int64_t milliseconds_of(WallTime time) {
@@ -159,14 +181,14 @@ void CrawlDatabase::write_urls(std::span<const UrlRow> urls) {
 
 void CrawlDatabase::write_page(const Page& page) {
   const Result& result = page.result;
-  connection_.run("INSERT INTO results VALUES (NULL,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
+  connection_.run("INSERT INTO results VALUES (NULL,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
                   page.row, result.outcome, result.status, OrNull{result.error},
                   OrNull{result.warning}, OrNull{result.content_type}, result.bytes,
                   OrNull{result.redirect}, result.redirect_row, OrNull{result.title},
                   OrNull{result.digest}, milliseconds_of(result.fetched_at), result.signals,
                   result.place.file, result.place.offset, result.place.length, result.change,
                   result.original, OrNull{result.etag}, OrNull{result.last_modified}, result.rules,
-                  result.depth);
+                  result.depth, result.latency.count());
   connection_.run("DELETE FROM queue WHERE host = ? AND depth = ? AND url = ?", page.host,
                   page.depth, page.row);
 }
@@ -209,7 +231,7 @@ HostId CrawlDatabase::requeue(Row row, Counters& counters) {
 int64_t CrawlDatabase::requeue_failed(Counters& counters) {
   return requeue_all(
       "SELECT id, url FROM results WHERE id > ? AND (outcome = 1 OR outcome = 0 AND "
-      "(status >= 500 OR status IN (408, 429))) ORDER BY id LIMIT 1",
+      "is_passing_error(status)) ORDER BY id LIMIT 1",
       counters);
 }
 
@@ -220,8 +242,7 @@ int64_t CrawlDatabase::requeue_skipped(Counters& counters) {
 
 void CrawlDatabase::begin_pass() {
   connection_.run(
-      "UPDATE results SET outcome = iif(outcome = 0 AND status < 500 AND status NOT IN (408, 429), "
-      "4, 3) "
+      "UPDATE results SET outcome = iif(outcome = 0 AND NOT is_passing_error(status), 4, 3) "
       "WHERE id > ? AND outcome < 3",
       number_property("results_before"));
   connection_.script(

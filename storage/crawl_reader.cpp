@@ -5,13 +5,15 @@
 #include <stdexcept>
 
 // Queries that give a Result, or a PageRow, begin with these columns.
-#define RESULT_COLUMNS                                                                  \
-  "r.outcome, r.status, r.error, r.warning, r.content_type, r.bytes, r.redirect, "      \
-  "r.redirect_url, r.title, r.digest, r.fetched_at, r.signals, r.warc, r.warc_offset, " \
-  "r.warc_length, r.change, r.original, r.etag, r.last_modified, r.rules, r.depth, r.id"
+#define RESULT_COLUMNS                                                                          \
+  "r.outcome, r.status, r.error, r.warning, r.content_type, r.bytes, r.redirect, "              \
+  "r.redirect_url, r.title, r.digest, r.fetched_at, r.signals, r.warc, r.warc_offset, "         \
+  "r.warc_length, r.change, r.original, r.etag, r.last_modified, r.rules, r.depth, r.latency, " \
+  "r.id"
 #define SETBACK_COLUMNS \
-  "1, r.status, r.error, '', '', 0, '', 0, '', '', r.at, 0, 0, 0, 0, 0, 0, '', '', 0, 0, 0"
-#define PAGE_COLUMNS ", u.id, u.url, u.depth, (SELECT url FROM urls WHERE id = u.referrer), u.kind"
+  "1, r.status, r.error, '', '', 0, '', 0, '', '', r.at, 0, 0, 0, 0, 0, 0, '', '', 0, 0, 0, 0"
+#define PAGE_COLUMNS \
+  ", u.id, u.url, u.depth, (SELECT url FROM urls WHERE id = u.referrer), u.kind, u.hops"
 #define URL_COLUMNS "u.id, u.host, u.url, u.referrer, u.depth, u.hops, u.kind"
 
 namespace storage {
@@ -41,15 +43,17 @@ Result read_result(const Query& query) {
           .last_modified = std::string(query.text(18)),
           .rules = query.number(19),
           .depth = query.number<uint32_t>(20),
-          .id = query.number(21)};
+          .latency = query.number<std::chrono::microseconds>(21),
+          .id = query.number(22)};
 }
 
 PageRow read_page(const Query& query) {
-  return {query.number(22),           std::string(query.text(23)),
-          query.number<uint32_t>(24), std::string(query.text(25)),
-          query.number<UrlKind>(26),  read_result(query)};
+  return {query.number(23),           std::string(query.text(24)),
+          query.number<uint32_t>(25), std::string(query.text(26)),
+          query.number<UrlKind>(27),  query.number<uint8_t>(28),
+          read_result(query)};
 }
-constexpr int slice_key_column = 27;
+constexpr int slice_key_column = 29;
 
 UrlRow read_url(const Query& query) {
   return {query.number(0),         query.number(1),           std::string(query.text(2)),
@@ -61,6 +65,7 @@ UrlRow read_url(const Query& query) {
 
 CrawlReader::CrawlReader(const std::filesystem::path& path, Connection::Access access)
     : connection_(path, access) {
+  connection_.define("is_passing_error", is_passing_error);
   if (connection_.number("PRAGMA application_id") != application_id) {
     throw std::runtime_error(fmt::format("{} is not a bloomcrawl database", path.string()));
   }
@@ -86,6 +91,15 @@ std::optional<std::string> CrawlReader::note(std::string_view key) {
   Query found = connection_.query("SELECT value FROM notes WHERE key = ?", key);
   if (!found.next()) return std::nullopt;
   return std::string(found.text(0));
+}
+
+std::vector<std::string> CrawlReader::notes_under(std::string_view prefix, size_t limit) {
+  Query found = connection_.query(
+      "SELECT value FROM notes WHERE key >= ?1 AND key < ?1 || x'ff' ORDER BY key LIMIT ?2", prefix,
+      limit);
+  std::vector<std::string> values;
+  while (found.next()) values.emplace_back(found.text(0));
+  return values;
 }
 
 Counters CrawlReader::counters() {
@@ -131,6 +145,14 @@ void CrawlReader::for_each_url(Row after, const std::function<bool(Row, std::str
       if (!take(after, found.text(1))) return;
     }
   }
+}
+
+std::vector<UrlRow> CrawlReader::urls_after(Row row) {
+  Query found = connection_.query(
+      "SELECT " URL_COLUMNS " FROM urls u WHERE id > ? ORDER BY id LIMIT 1000", row);
+  std::vector<UrlRow> slice;
+  while (found.next()) slice.push_back(read_url(found));
+  return slice;
 }
 
 std::optional<Result> CrawlReader::result(Row row) {
@@ -182,6 +204,21 @@ void CrawlReader::for_each_stored(int64_t after, const std::function<bool(const 
                 after, take);
 }
 
+std::vector<PageRow> CrawlReader::latest_stored(int64_t after, int64_t last) {
+  Query found = connection_.query(
+      "SELECT " RESULT_COLUMNS PAGE_COLUMNS
+      " FROM results r CROSS JOIN urls u ON u.id = r.url "
+      "WHERE r.id > ?1 AND r.id <= ?2 AND r.warc != 0 AND (r.outcome = 0 OR r.outcome = 4 AND NOT "
+      "EXISTS "
+      "(SELECT 1 FROM results n WHERE n.url = r.url AND n.id > r.id AND n.id <= ?2 AND (n.outcome "
+      "IN (2, 4) OR "
+      "n.outcome = 0 AND NOT is_passing_error(n.status)))) ORDER BY r.id LIMIT 256",
+      after, last);
+  std::vector<PageRow> slice;
+  while (found.next()) slice.push_back(read_page(found));
+  return slice;
+}
+
 PageRow CrawlReader::stored(int64_t result) {
   Query found =
       connection_.query("SELECT " RESULT_COLUMNS PAGE_COLUMNS
@@ -209,6 +246,14 @@ void CrawlReader::for_each_setback(const std::function<bool(const PageRow&)>& ta
                 ", r.url FROM setbacks r CROSS JOIN urls u ON u.id = r.url "
                 "WHERE r.url > ? ORDER BY r.url LIMIT 1000",
                 0, take);
+}
+
+void CrawlReader::for_each_queued(HostId host, const std::function<void(const PageRow&)>& take) {
+  Query found = connection_.query("SELECT " SETBACK_COLUMNS PAGE_COLUMNS
+                                  " FROM queue q CROSS JOIN urls u ON u.id = q.url "
+                                  "LEFT JOIN setbacks r ON r.url = q.url WHERE q.host = ?",
+                                  host);
+  while (found.next()) take(read_page(found));
 }
 
 std::optional<PageRow> CrawlReader::first_loss() {

@@ -24,6 +24,7 @@ struct PageRow {
   uint32_t depth = 0;
   std::string referrer;
   UrlKind kind = UrlKind::page;
+  uint8_t hops = 0;
   Result result;
 };
 
@@ -50,6 +51,7 @@ class CrawlReader {
   std::string property(std::string_view name);
   int64_t number_property(std::string_view name);
   std::optional<std::string> note(std::string_view key);
+  std::vector<std::string> notes_under(std::string_view prefix, size_t limit);
   Counters counters();
   std::vector<WarcRow> warcs();
   std::optional<SeedChunk> seed_chunk_after(int64_t id);
@@ -57,6 +59,8 @@ class CrawlReader {
   int64_t seed_chunks_admitted() { return number_property("seed_chunks_admitted"); }
 
   std::optional<UrlRow> url(Row row);
+  // The next few.
+  std::vector<UrlRow> urls_after(Row row);
   // Every URL past a row, in order, until `take` returns false.
   void for_each_url(Row after, const std::function<bool(Row, std::string_view)>& take);
 
@@ -68,6 +72,9 @@ class CrawlReader {
   // Every result past the one with this id that has records, whether it stands or not, but for
   // the revisits of unchanged pages.
   void for_each_stored(int64_t after, const std::function<bool(const PageRow&)>& take);
+  // The next few stored answers, of ids past `after` and up to `last`. An earlier pass's answer
+  // counts for a URL that has had no telling one since.
+  std::vector<PageRow> latest_stored(int64_t after, int64_t last);
   PageRow stored(int64_t result);
   int64_t last_result();
   // The last telling answer that an earlier pass got for a URL.
@@ -76,6 +83,8 @@ class CrawlReader {
   int64_t pass() { return number_property("passes_before") + 1; }
   // Every queued URL that was tried, as a failure, until `take` returns false.
   void for_each_setback(const std::function<bool(const PageRow&)>& take);
+  // The same for every queued URL of a host. One that was not tried has no error.
+  void for_each_queued(HostId host, const std::function<void(const PageRow&)>& take);
   // The first URL that failed or was skipped.
   std::optional<PageRow> first_loss();
   // In this pass.

@@ -182,6 +182,20 @@ std::filesystem::path temporary_folder() {
   return named != nullptr && *named != '\0' ? named : "/tmp";
 }
 
+ScratchFolder::ScratchFolder() {
+  std::string name = temporary_folder() / "bloomcrawl-XXXXXX";
+  if (::mkdtemp(name.data()) == nullptr) {
+    throw std::system_error(errno, std::generic_category(),
+                            "cannot make a folder in " + temporary_folder().string());
+  }
+  path_ = name;
+}
+
+ScratchFolder::~ScratchFolder() {
+  std::error_code ignored;
+  std::filesystem::remove_all(path_, ignored);
+}
+
 File lock_folder(const std::filesystem::path& folder, std::string_view lock_name) {
   File lock = File::open_to_write(folder / lock_name);
   if (!lock.try_lock()) {

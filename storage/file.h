@@ -81,6 +81,20 @@ class Replacement {
 // $TMPDIR, or /tmp.
 std::filesystem::path temporary_folder();
 
+// A new folder there, for its owner alone, which is removed with all it holds.
+class ScratchFolder {
+ public:
+  ScratchFolder();
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+  ~ScratchFolder();
+
+  const std::filesystem::path& path() const { return path_; }
+
+ private:
+  std::filesystem::path path_;
+};
+
 // Locks a file that stands for its folder, until it is closed. Throws if another process has it.
 File lock_folder(const std::filesystem::path& folder, std::string_view lock_name);
 bool is_folder_locked(const std::filesystem::path& folder, std::string_view lock_name);

@@ -13,8 +13,7 @@ class LineSorter {
   explicit LineSorter(size_t memory);
 
   void add(std::string_view line);
-  // Until `take` returns false.
-  void for_each(const std::function<bool(std::string_view)>& take);
+  void for_each(const std::function<void(std::string_view)>& take);
 
  private:
   Connection connection_;

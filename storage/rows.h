@@ -88,7 +88,8 @@ struct Result {
   // What its links were judged under: the job's count of changes to its rules, and its own depth.
   int64_t rules = 0;
   uint32_t depth = 0;
-  int64_t id = 0;  // results are numbered from 1 as they are committed
+  std::chrono::microseconds latency{};  // until the first byte
+  int64_t id = 0;                       // results are numbered from 1 as they are committed
 };
 
 // What a result adds to the counters. A `sign` of -1 takes it back.

@@ -79,12 +79,30 @@ Connection::Connection(const std::filesystem::path& path, Access access)
   sqlite3_file_control(opened, "main", SQLITE_FCNTL_PERSIST_WAL, &keep);
 }
 
+// The cache's size also sets that of SQLite's merge sort, which takes up to twice it while its
+// buffer grows.
+Connection::Connection(size_t memory, const std::string& schema) : Connection("", Access::create) {
+  script(fmt::format("PRAGMA journal_mode = OFF; PRAGMA cache_size = -{}; {}; BEGIN;",
+                     memory / 4 / 1024, schema));
+}
+
 Connection::~Connection() {
   for (const auto& [sql, statement] : statements_) sqlite3_finalize(statement);
 }
 
 void Connection::script(const std::string& sql) {
   if (sqlite3_exec(handle_.get(), sql.c_str(), nullptr, nullptr, nullptr) != SQLITE_OK) fail();
+}
+
+void Connection::define(const char* name, bool (*test)(int)) {
+  const auto call = [](sqlite3_context* context, int /*count*/, sqlite3_value** values) {
+    const auto function = reinterpret_cast<bool (*)(int)>(sqlite3_user_data(context));
+    sqlite3_result_int(context, function(sqlite3_value_int(values[0])) ? 1 : 0);
+  };
+  if (sqlite3_create_function(handle_.get(), name, 1, SQLITE_UTF8 | SQLITE_DETERMINISTIC,
+                              reinterpret_cast<void*>(test), call, nullptr, nullptr) != SQLITE_OK) {
+    fail();
+  }
 }
 
 void Connection::roll_back() noexcept {

@@ -74,8 +74,9 @@ class Connection {
  public:
   enum class Access { read, write, create };
 
-  // With an empty path the database is a temporary one.
   Connection(const std::filesystem::path& path, Access access);
+  // A database without a name, for what outgrows `memory` bytes. It is one open transaction.
+  Connection(size_t memory, const std::string& schema);
   Connection(const Connection&) = delete;
   Connection& operator=(const Connection&) = delete;
   ~Connection();
@@ -102,6 +103,9 @@ class Connection {
 
   // Runs any number of statements, without keeping them.
   void script(const std::string& sql);
+
+  // Lets statements call a test of one integer.
+  void define(const char* name, bool (*test)(int));
 
   // Undoes the open transaction, if a failure has not already done so.
   void roll_back() noexcept;

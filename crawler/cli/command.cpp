@@ -10,6 +10,7 @@
 
 #include "crawler/cli/values.h"
 #include "crawler/engine/console.h"
+#include "crawler/export/parser_process.h"
 #include "crawler/web/ascii.h"
 
 namespace crawler {
@@ -121,10 +122,11 @@ int run_parsed(const CLI::App& app, const Command& command) {
 }
 
 int parse_and_run(int count, const char* const* words) {
-  const Command program{.example = "bloomcrawl crawl https://example.com/",
-                        .commands = {crawl_command(), resume_command(), recrawl_command(),
-                                     status_command(), export_command(), why_command(),
-                                     verify_command(), dedup_command(), filter_command()}};
+  const Command program{
+      .example = "bloomcrawl crawl https://example.com/",
+      .commands = {crawl_command(), resume_command(), recrawl_command(), status_command(),
+                   export_command(), extract_command(), check_command(), report_command(),
+                   why_command(), verify_command(), dedup_command(), filter_command()}};
   CLI::App app("A web crawler that loses no page, in flat memory.", "bloomcrawl");
   app.set_version_flag("--version", "bloomcrawl " BLOOMCRAWL_VERSION);
   app.allow_extras();
@@ -164,6 +166,7 @@ int run_command_line(int count, const char* const* words) {
     if (::fcntl(stream, F_GETFD) < 0)
       ::open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY);
   }
+  if (count == 2 && words[1] == parser_argument) return serve_parent();
   try {
     return parse_and_run(count, words);
   } catch (const std::exception& error) {

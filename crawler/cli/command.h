@@ -7,6 +7,7 @@
 
 #include "crawler/cli/options.h"
 #include "crawler/cli/usage_error.h"
+#include "crawler/cli/values.h"
 
 namespace crawler {
 
@@ -27,12 +28,19 @@ Command resume_command();
 Command recrawl_command();
 Command status_command();
 Command export_command();
+Command extract_command();
+Command check_command();
+Command report_command();
 Command why_command();
 Command verify_command();
 Command dedup_command();
 Command filter_command();
 
 inline constexpr Parameter job_folder_operand{"DIR", "", "The job folder"};
+inline constexpr Parameter job_folders_operand{
+    "DIR", "", "The job folder, or those of a cluster's workers", Form::list};
+inline constexpr Parameter config_option{"config", "FILE",
+                                         "A TOML file of these options; a flag beats the file"};
 inline constexpr Parameter json_option{"json", "", "Write one JSON object", Form::flag};
 
 inline std::optional<std::string> value_of(const Arguments& arguments, std::string_view name) {
@@ -57,6 +65,14 @@ auto parse_option(const Arguments& arguments, std::string_view name, Parse parse
   } catch (const std::invalid_argument& error) {
     throw UsageError("--" + std::string(name) + ": " + error.what());
   }
+}
+
+// The enumerator in the place of the value among `choices`.
+template <class Choice>
+Choice choice_option(const Arguments& arguments, std::string_view name,
+                     const std::vector<std::string_view>& choices) {
+  return static_cast<Choice>(parse_option(
+      arguments, name, [&](std::string_view text) { return parse_choice(text, choices); }));
 }
 
 size_t memory_option(const Arguments& arguments, size_t least);

@@ -5,7 +5,7 @@
 
 #include <fstream>
 
-#include "crawler/cli/usage_error.h"
+#include "crawler/cli/command.h"
 
 namespace crawler {
 namespace {
@@ -111,6 +111,19 @@ Arguments read_config(const std::filesystem::path& path) {
     throw UsageError(
         fmt::format("{}:{}: {}", path.string(), error.source().begin.line, error.description()));
   }
+}
+
+Arguments with_config(const Arguments& flags) {
+  Arguments arguments = flags;
+  if (const auto path = value_of(flags, "config")) {
+    Arguments config = read_config(*path);
+    if (flags.contains("URL") || flags.contains("seeds")) {
+      config.erase("URL");
+      config.erase("seeds");
+    }
+    arguments.merge(config);
+  }
+  return arguments;
 }
 
 }  // namespace crawler

@@ -11,4 +11,7 @@ namespace crawler {
 // An array of seeds comes as "URL", like typed ones. Throws UsageError, naming the line.
 Arguments read_config(const std::filesystem::path& path);
 
+// The flags, over the file that their --config names.
+Arguments with_config(const Arguments& flags);
+
 }  // namespace crawler

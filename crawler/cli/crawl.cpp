@@ -28,15 +28,7 @@ std::filesystem::path folder_name(const Arguments& arguments, const Seeds& seeds
 }
 
 int crawl(const Arguments& flags) {
-  Arguments arguments = flags;
-  if (const auto path = value_of(flags, "config")) {
-    Arguments config = read_config(*path);
-    if (flags.contains("URL") || flags.contains("seeds")) {
-      config.erase("URL");
-      config.erase("seeds");
-    }
-    arguments.merge(config);
-  }
+  const Arguments arguments = with_config(flags);
   const Seeds seeds = seeds_of(arguments);
   if (seeds.empty()) {
     make_settings(arguments, {});  // A bad value is the more useful thing to hear of.
@@ -50,8 +42,7 @@ int crawl(const Arguments& flags) {
 
 Command crawl_command() {
   std::vector<Parameter> parameters = {
-      {"config", "FILE", "A TOML file of these options; a flag beats the file"},
-      {"out", "DIR", "The job folder [named after the config, or the first seed]"}};
+      config_option, {"out", "DIR", "The job folder [named after the config, or the first seed]"}};
   for (const Parameter& parameter : job_parameters()) parameters.push_back(parameter);
   return {"crawl",
           "Start a job, or go on with the one that this command started",

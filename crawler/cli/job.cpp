@@ -81,13 +81,13 @@ void amend_job(storage::CrawlDatabase& database, const Arguments& arguments, con
   const bool has_pages = counters[Counter::fetched] > 0;
   const bool rules_changed =
       has_changed({"scope", "include", "exclude", "blocklist", "ignore-robots"});
-  if (rules_changed || has_new_seeds || has_changed({"strip-param", "assets"}) ||
+  if (rules_changed || has_new_seeds || has_changed({"strip-param", "assets", "outside-links"}) ||
       database.property(property::blocklist_stamp) != stamp_of(settings.blocklist)) {
     database.set_property(property::rules,
                           std::to_string(database.number_property(property::rules) + 1));
   }
   if (begins_pass) return;
-  if (has_pages && (rules_changed || has_changed({"strip-param", "assets"}))) {
+  if (has_pages && (rules_changed || has_changed({"strip-param", "assets", "outside-links"}))) {
     console.say(fmt::format(
         "The new rules apply to what is queued and to links found from now on. Links that earlier "
         "rules left out were not kept, and cannot be followed now: that takes {}.",
@@ -172,15 +172,18 @@ int run_stored_job(const Arguments& flags, Pass pass) {
   return run_job(folder, over_stored(flags, stored), pass);
 }
 
-int run_job(storage::JobFolder& folder, const Arguments& arguments, Pass pass) {
+JobRun carry_out_job(storage::JobFolder& folder, const Arguments& arguments, Pass pass,
+                     Console& console, const std::stop_token& stop) {
   const auto started = frontier::Clock::now();
   const bool is_new = !folder.holds_job();
   const Seeds seeds = seeds_of(arguments);
   Settings settings = make_settings(arguments, is_new ? SecretSettings() : load_secrets(folder));
   settings.description = to_json(arguments_to_store(arguments));
   tune_allocator(settings.memory);
-  const std::stop_token stop = stop_on_signals(std::chrono::milliseconds(1700));
-  Console console(!is_set(arguments, "quiet"));
+  const auto metrics =
+      settings.metrics_port ? std::make_unique<MetricsServer>(*settings.metrics_port) : nullptr;
+  if (metrics)
+    console.say(fmt::format("Metrics are at http://127.0.0.1:{}/metrics", metrics->port()));
 
   const auto keep_settings = [&](storage::CrawlDatabase& database) {
     database.set_property(property::settings, settings.description);
@@ -207,8 +210,16 @@ int run_job(storage::JobFolder& folder, const Arguments& arguments, Pass pass) {
   }
 
   RunReport report{.before = database.counters(), .was_complete = is_complete(database)};
-  report.stop = run_crawl(folder, database, settings, console, stop);
+  report.stop = run_crawl(folder, database, settings, metrics.get(), console, stop);
   report.time = frontier::Clock::now() - started;
+  return {std::move(settings), report};
+}
+
+int run_job(storage::JobFolder& folder, const Arguments& arguments, Pass pass) {
+  const std::stop_token stop = stop_on_signals(time_to_save_a_job);
+  Console console(!is_set(arguments, "quiet"));
+  const auto [settings, report] = carry_out_job(folder, arguments, pass, console, stop);
+  storage::CrawlReader database(folder.database());
   console.say(summarise(report, folder, database, settings));
   if (report.stop == Stop::asked) return signal_exit_status();
   return database.counters()[Counter::fetched] == 0 ? 1 : 0;

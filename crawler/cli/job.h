@@ -3,7 +3,7 @@
 #pragma once
 
 #include "crawler/cli/options.h"
-#include "storage/job_folder.h"
+#include "crawler/cli/summary.h"
 
 namespace crawler {
 
@@ -15,8 +15,16 @@ std::vector<Parameter> stored_job_parameters();
 
 enum class Pass { same, next };
 
+inline constexpr std::chrono::milliseconds time_to_save_a_job{1700};
+
+struct JobRun {
+  Settings settings;
+  RunReport report;
+};
 // Creates the job, or goes on with it under these arguments, which are all of its settings.
-// Returns the exit status.
+JobRun carry_out_job(storage::JobFolder& folder, const Arguments& arguments, Pass pass,
+                     Console& console, const std::stop_token& stop);
+// The same as a whole command, with signals and a summary. Returns the exit status.
 int run_job(storage::JobFolder& folder, const Arguments& arguments, Pass pass = Pass::same);
 // Under the job's own settings, as far as the flags do not change them.
 int run_stored_job(const Arguments& flags, Pass pass);

@@ -83,6 +83,8 @@ const auto options = std::to_array<Option>({
    .apply = [](Settings& s, Values v) { s.blocklist = existing_file(v); }, .is_path = true},
   {{"assets", "", "Also fetch the images, styles, scripts and fonts of pages, from any host", Form::flag},
    [](Settings& s, Values v) { s.fetches_assets = parse_switch(v[0]); }},
+  {{"outside-links", "", "Also fetch each link that leaves the scope, without crawling on from it", Form::flag},
+   [](Settings& s, Values v) { s.fetches_outside_links = parse_switch(v[0]); }},
   {{"strip-param", "NAME", "Remove a query parameter: a name, a prefix*, @tracking or @session", Form::list},
    [](Settings& s, Values v) { s.strip_params = ParamStripper(v); }},
   {{"ignore-robots", "", "Disregard robots.txt and nofollow, for sites of your own", Form::flag},
@@ -102,6 +104,8 @@ const auto options = std::to_array<Option>({
    [](Settings& s, Values v) { s.limit_rate = is_none(v) ? 0 : size(v); }},
   {{"max-body", "SIZE", "Cut a longer body, and mark its page", Form::value, "1GiB"},
    [](Settings& s, Values v) { s.max_body = is_none(v) ? no_limit : size(v); }},
+  {{"skip-files", "", "Download only the first 256 KiB of what is not a page, a style sheet or XML", Form::flag},
+   [](Settings& s, Values v) { s.skips_files = parse_switch(v[0]); }},
 
   {{"delay", "TIME", "Least gap between the starts of two requests to a host", Form::value, "1s"},
    [](Settings& s, Values v) { s.delay = parse_time(v[0]); }},
@@ -146,6 +150,9 @@ const auto options = std::to_array<Option>({
    [](Settings& s, Values v) { s.dns_servers = fmt::format("{}", fmt::join(each(v, parse_dns_server), ",")); }},
   {{"allow-net", "CIDR", "Addresses that are not public, and may be fetched all the same", Form::list},
    [](Settings& s, Values v) { s.allowed_networks = each(v, parse_network); }},
+
+  {{"metrics", "PORT", "Serve Prometheus metrics at http://127.0.0.1:PORT/metrics", Form::value, "none"},
+   [](Settings& s, Values v) { if (!is_none(v)) s.metrics_port = small_count(v, 0, 65535); }},
 });
 // clang-format on
 

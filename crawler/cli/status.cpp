@@ -19,12 +19,9 @@ std::string json_members(const storage::Counters& counters, size_t first, size_t
 
 int status(const Arguments& arguments) {
   const storage::JobFolder folder = existing_job(required_value(arguments, "DIR"));
-  // Asked first: a job that ends meanwhile is then never shown as stopped with its old counts.
-  const bool is_running = folder.is_running();
   storage::CrawlReader database(folder.database());
-  const std::string_view state = is_running              ? "running"
-                                 : is_complete(database) ? "complete"
-                                                         : "stopped";
+  // Asked first: a job that ends meanwhile is then never shown as stopped with its old counts.
+  const std::string_view state = state_of(folder, database);
   const storage::Counters counters = database.counters();
   const Settings settings = lasting_settings(database);
   if (is_set(arguments, "json")) {

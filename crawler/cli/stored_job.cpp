@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "crawler/cli/command.h"
 #include "crawler/engine/job_state.h"
 
 namespace crawler {
@@ -45,6 +46,22 @@ storage::JobFolder existing_job(const std::string& path) {
   return folder;
 }
 
+std::vector<storage::JobFolder> existing_jobs(const Arguments& arguments) {
+  required_value(arguments, "DIR");
+  const std::optional<std::string> output = value_of(arguments, "output");
+  std::vector<storage::JobFolder> folders;
+  for (const std::string& path : values_of(arguments, "DIR")) {
+    storage::JobFolder folder = existing_job(path);
+    if (output && folder.owns(*output))
+      throw UsageError("--output: " + *output + " is one of the job's own files");
+    const auto is_same = [&](const storage::JobFolder& other) {
+      return std::filesystem::equivalent(other.root(), path);
+    };
+    if (std::none_of(folders.begin(), folders.end(), is_same)) folders.push_back(std::move(folder));
+  }
+  return folders;
+}
+
 std::string to_json(const StoredArguments& arguments) {
   json object = json::object();
   for (const auto& [name, values] : arguments) {
@@ -65,7 +82,8 @@ Arguments over_stored(Arguments given, const StoredArguments& stored) {
 Settings lasting_settings(storage::CrawlReader& database) {
   StoredArguments stored = load_arguments(database);
   std::erase_if(stored, [](const auto& argument) {
-    return argument.first != "store" && argument.first != "dedup" && argument.first != "error-rate";
+    return argument.first != "store" && argument.first != "dedup" &&
+           argument.first != "error-rate" && argument.first != "strip-param";
   });
   return make_settings(over_stored({}, stored), {});
 }

@@ -10,9 +10,13 @@ namespace crawler {
 // Throws unless the folder holds a job.
 storage::JobFolder existing_job(const std::string& path);
 
+// Those of the DIR operands. Throws UsageError if --output names a file of theirs.
+std::vector<storage::JobFolder> existing_jobs(const Arguments& arguments);
+
 std::string to_json(const StoredArguments& arguments);
 StoredArguments load_arguments(storage::CrawlReader& database);
-// The settings that are fixed for a job's life. The others have their defaults.
+// The settings that are fixed for a job's life, and how it normalises URLs. The others have their
+// defaults.
 Settings lasting_settings(storage::CrawlReader& database);
 // `given` over what is stored.
 Arguments over_stored(Arguments given, const StoredArguments& stored);

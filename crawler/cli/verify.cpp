@@ -8,8 +8,7 @@
 namespace crawler {
 namespace {
 
-int verify(const Arguments& arguments) {
-  const storage::JobFolder folder = existing_job(required_value(arguments, "DIR"));
+bool is_sound(const storage::JobFolder& folder, bool is_one_of_many) {
   if (folder.is_running()) {
     throw std::runtime_error(folder.root().string() +
                              " is in use: verify it once the crawl has stopped");
@@ -18,10 +17,19 @@ int verify(const Arguments& arguments) {
   const Audit audit = audit_job(folder, database, lasting_settings(database));
   Console console(false);
   for (const std::string& fault : audit.faults) console.say(printable(fault));
-  if (!audit.faults.empty()) return 1;
-  fmt::print("ok: the database, {} and the seen set of {} agree\n",
+  if (!audit.faults.empty()) return false;
+  fmt::print("ok: {}the database, {} and the seen set of {} agree\n",
+             is_one_of_many ? "in " + printable(folder.root().string()) + ", " : "",
              format_count(audit.records, "WARC record"), format_count(audit.urls, "URL"));
-  return 0;
+  return true;
+}
+
+int verify(const Arguments& arguments) {
+  const std::vector<storage::JobFolder> folders = existing_jobs(arguments);
+  bool are_sound = true;
+  for (const storage::JobFolder& folder : folders)
+    are_sound &= is_sound(folder, folders.size() > 1);
+  return are_sound ? 0 : 1;
 }
 
 }  // namespace
@@ -30,7 +38,7 @@ Command verify_command() {
   return {"verify",
           "Check a job's database, WARCs and seen set against each other",
           "bloomcrawl verify docs",
-          {job_folder_operand},
+          {job_folders_operand},
           verify};
 }
 

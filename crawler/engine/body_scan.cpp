@@ -60,7 +60,7 @@ class Router {
       if (scan_.cut) return;
       route_ = Route::sitemap;
       sitemap_.emplace(request_.on_sitemap_entry);
-    } else if (is_page || (request_.wanted == Wanted::links_and_assets && is_css(type))) {
+    } else if (is_page || (request_.wanted.assets && is_css(type))) {
       route_ = Route::html;
       scan_.is_style_sheet = !is_page;
       scanner_.start(type, request_.wanted);
@@ -105,6 +105,21 @@ BodyScan scan_body(const Response& response, const Headers& headers, const ScanR
   response.body.read([&](std::string_view bytes) { return decoder.feed(bytes); });
   decoder.finish();
   return router.finish(decoder.failed() && response.failure == Failure::none);
+}
+
+RobotsDirectives directives_of(const Headers& headers, const ScannedPage* page) {
+  RobotsDirectives directives = page != nullptr ? page->directives : RobotsDirectives();
+  for (const std::string_view tag : headers.robots_tags) add_robots_header(directives, tag);
+  add_content_signal(directives, headers.content_signal);
+  add_tdm_reservation(directives, headers.tdm_reservation);
+  return directives;
+}
+
+uint8_t signals_of(const RobotsDirectives& directives) {
+  return static_cast<uint8_t>((directives.noindex ? storage::noindex : 0) |
+                              (directives.noarchive ? storage::noarchive : 0) |
+                              (directives.noai ? storage::noai : 0) |
+                              (directives.tdm_reserved ? storage::tdm_reserved : 0));
 }
 
 }  // namespace crawler

@@ -15,7 +15,7 @@ inline constexpr uint64_t max_scanned_bytes = uint64_t{256} << 20;
 
 struct ScanRequest {
   uint64_t most_bytes = max_scanned_bytes;
-  Wanted wanted = Wanted::links;
+  Wanted wanted;
   bool is_named_as_css = false;  // which counts when there is no Content-Type
   bool may_be_sitemap = false;
   bool must_be_sitemap = false;
@@ -32,5 +32,10 @@ struct BodyScan {
 
 BodyScan scan_body(const Response& response, const Headers& headers, const ScanRequest& request,
                    PageScanner& scanner);
+
+// What the headers ask, and the page if there is one.
+RobotsDirectives directives_of(const Headers& headers, const ScannedPage* page);
+// As a result keeps them.
+uint8_t signals_of(const RobotsDirectives& directives);
 
 }  // namespace crawler

@@ -18,6 +18,7 @@ Result confirmed(Result earlier, const Result& answer) {
   if (earlier.original == 0) earlier.original = earlier.id;
   earlier.outcome = storage::Outcome::fetched;
   earlier.fetched_at = answer.fetched_at;
+  earlier.latency = answer.latency;
   earlier.change = Change::unchanged;
   earlier.place = {};
   if (!answer.etag.empty()) earlier.etag = answer.etag;

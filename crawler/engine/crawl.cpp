@@ -124,9 +124,9 @@ class Run {
                 database.number_property(property::rules)},
         crew_(shared_, scope_.blocklist(), folder.database()) {}
 
-  Stop crawl(const std::stop_token& stop) {
+  Stop crawl(MetricsServer* metrics, const std::stop_token& stop) {
     crew_.start();
-    const Stop reason = commit_until_stopped(stop);
+    const Stop reason = commit_until_stopped(metrics, stop);
     crew_.stop();
     crew_.check();
     commit(true);
@@ -136,7 +136,7 @@ class Run {
   }
 
  private:
-  Stop commit_until_stopped(const std::stop_token& stop) {
+  Stop commit_until_stopped(MetricsServer* metrics, const std::stop_token& stop) {
     const std::stop_callback on_stop(stop, [this] { frontier_.interrupt(); });
     const auto max_duration = shared_.settings.max_duration;
     const frontier::Time deadline =
@@ -152,6 +152,7 @@ class Run {
         next_commit = Clock::now() + commit_interval;
         commit(false);
         folder_.require_free_space();
+        if (metrics != nullptr) metrics->publish(frontier_.progress(Clock::now()), fill_);
       }
       switch (frontier_.replenish(database_, Clock::now())) {
         case Ending::out_of_work:
@@ -184,6 +185,7 @@ class Run {
         amendments = frontier::settle_redirects(database_, batch, frontier_.level());
         amendments.counters[Counter::revisits] += revisits;
         database_.write(storage::Counters(batch.counters) += amendments.counters);
+        if (is_last || Clock::now() >= next_fill_) note_filter_fill();
         if (is_last) database_.set_property(property::run_is_open, "0");
       });
       if (originals_) originals_->committed();
@@ -192,6 +194,15 @@ class Run {
     seen_->commit(batch.counters[Counter::seen]);
   }
 
+  void note_filter_fill() {
+    next_fill_ = Clock::now() + std::chrono::seconds(10);
+    fill_ = seen_->filter_fill();
+    database_.set_property(property::filter_bits, std::to_string(fill_.bits));
+    database_.set_property(property::filter_bits_set, std::to_string(fill_.bits_set));
+  }
+
+  dedup::FilterFill fill_;
+  frontier::Time next_fill_;
   const storage::JobFolder& folder_;
   storage::CrawlDatabase& database_;
   storage::WarcWriter warcs_;
@@ -212,7 +223,8 @@ class Run {
 }  // namespace
 
 Stop run_crawl(const storage::JobFolder& folder, storage::CrawlDatabase& database,
-               const Settings& settings, Console& console, const std::stop_token& stop) {
+               const Settings& settings, MetricsServer* metrics, Console& console,
+               const std::stop_token& stop) {
   const Budget budget = divide_memory(settings, measure_machine());
   if (budget.connections < settings.connections.value_or(0)) {
     console.say(fmt::format("Using {} connections: --memory and the open-file limit allow no more.",
@@ -224,7 +236,7 @@ Stop run_crawl(const storage::JobFolder& folder, storage::CrawlDatabase& databas
     folder.prepare();
     try {
       const Stop reason =
-          Run(folder, database, settings, budget, rebuild, console, stop).crawl(stop);
+          Run(folder, database, settings, budget, rebuild, console, stop).crawl(metrics, stop);
       std::filesystem::remove_all(folder.scratch());
       // Last of all, so that a recrawl that was killed before this goes on, and starts no other.
       if (reason != Stop::asked && reason != Stop::max_duration) {

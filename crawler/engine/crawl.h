@@ -4,6 +4,7 @@
 #include <stop_token>
 
 #include "crawler/engine/console.h"
+#include "crawler/engine/metrics.h"
 #include "crawler/engine/settings.h"
 #include "storage/job_folder.h"
 
@@ -14,6 +15,7 @@ enum class Stop { out_of_work, max_pages, max_bytes, max_duration, asked };
 // The folder must be locked. Everything is committed when this returns. When it throws, the job is
 // as it was at the last commit.
 Stop run_crawl(const storage::JobFolder& folder, storage::CrawlDatabase& database,
-               const Settings& settings, Console& console, const std::stop_token& stop);
+               const Settings& settings, MetricsServer* metrics, Console& console,
+               const std::stop_token& stop);
 
 }  // namespace crawler

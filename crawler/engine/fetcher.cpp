@@ -103,7 +103,7 @@ bool Fetcher::passes_the_rules(Visit& visit) {
     return false;
   }
   if (const auto rule = visit.robots->forbidding_rule(visit.url.target())) {
-    skip(visit, storage::Counter::robots, fmt::format("robots.txt forbids it ({:.200})", *rule));
+    skip(visit, storage::Counter::robots, fmt::format("{} ({:.200})", forbidden_prefix, *rule));
     return false;
   }
   return true;
@@ -131,8 +131,9 @@ void Fetcher::on_resolved(const VisitPointer& visit, const Resolution& resolutio
   for (const Address& address : resolution.addresses) {
     // All or none: a proxy would choose among them for itself.
     if (!shared_.scope.may_connect(visit->url, address)) {
-      const std::string error = fmt::format(
-          "refused: {0} is not a public address (--allow-net {0} allows it)", address.text());
+      const std::string error =
+          fmt::format("{0}{1} is not a public address (--allow-net {1} allows it)", refused_prefix,
+                      address.text());
       if (!visit->is_errand())
         shared_.console.warn(fmt::format("{:.200}: {}", visit->url.href(), error));
       return on_response(visit, unsent(Failure::permanent, error));
@@ -151,6 +152,8 @@ void Fetcher::send(const VisitPointer& visit) {
   const int slots_in_a_pool = 16 * shared_.budget.threads;
   Request request{.url = &visit->url,
                   .max_body = visit->is_errand() ? max_robots_size + 1 : shared_.settings.max_body,
+                  .skips_files = shared_.settings.skips_files && !visit->is_errand() &&
+                                 lease.task.url.kind != storage::UrlKind::sitemap,
                   .pool = static_cast<uint16_t>(lease.task.url.host >> 1) +
                           static_cast<size_t>(lease.slot / slots_in_a_pool)};
   if (shared_.settings.secrets.proxy.empty()) request.address = visit->addresses.front();

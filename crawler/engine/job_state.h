@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "storage/crawl_reader.h"
+#include "storage/job_folder.h"
 
 namespace crawler {
 
@@ -17,6 +17,9 @@ inline constexpr std::string_view pass_has_ended = "pass_has_ended";
 // How often the seeds, or the rules that judge links, have changed.
 inline constexpr std::string_view rules = "rules";
 inline constexpr std::string_view blocklist_stamp = "blocklist_stamp";
+// Of the seen set's filter, at most a few seconds ago.
+inline constexpr std::string_view filter_bits = "filter_bits";
+inline constexpr std::string_view filter_bits_set = "filter_bits_set";
 }  // namespace property
 
 inline uint64_t job_key(storage::CrawlReader& database) {
@@ -26,6 +29,10 @@ inline uint64_t job_key(storage::CrawlReader& database) {
 inline bool is_complete(storage::CrawlReader& database) {
   return database.counters().queued() == 0 &&
          !database.seed_chunk_after(database.seed_chunks_admitted());
+}
+
+inline std::string_view state_of(const storage::JobFolder& folder, storage::CrawlReader& database) {
+  return folder.is_running() ? "running" : is_complete(database) ? "complete" : "stopped";
 }
 
 }  // namespace crawler

@@ -80,8 +80,14 @@ std::optional<Refusal> LinkIntake::judge(const Url& url, Role role) {
   const std::optional<Refusal> refusal = shared_.scope.judge(url, role);
   if (!refusal) return std::nullopt;
   ++counters_[refusal->reason];
-  if (refusal->reason == Counter::trap && !std::exchange(has_named_a_trap_, true)) {
-    shared_.console.warn(fmt::format("not following {:.200}: {}", url.href(), refusal->describe()));
+  if (refusal->reason == Counter::trap && url.authority() != last_trap_host_) {
+    const std::string example = fmt::format("{:.200}", url.href());
+    if (last_trap_host_.empty()) {
+      shared_.console.warn(fmt::format("not following {}: {}", example, refusal->describe()));
+    }
+    last_trap_host_ = url.authority();
+    shared_.notes.put(std::string(trap_note_prefix) + last_trap_host_,
+                      fmt::format("{} {}", example, refusal->detail));
   }
   return refusal;
 }

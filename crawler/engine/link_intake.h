@@ -15,6 +15,9 @@ inline void normalise(Url& url, const Settings& settings) {
   settings.strip_params.apply(url);
 }
 
+// Each host with a trap has a note under this: a URL, a space, and what gave the trap away.
+inline constexpr std::string_view trap_note_prefix = "trap ";
+
 // Where some URLs were found, and so what their rows will say.
 struct Provenance {
   storage::Row referrer = 0;
@@ -67,7 +70,7 @@ class LinkIntake {
   Provenance from_;
   storage::Counters counters_;
   int admissions_until_check_ = 0;
-  bool has_named_a_trap_ = false;
+  std::string last_trap_host_;
 };
 
 }  // namespace crawler

@@ -16,23 +16,6 @@ using storage::Counter;
 constexpr uint64_t most_bytes_of_a_small_page = 1 << 20;
 constexpr size_t longest_stored_header = 1024;
 
-RobotsDirectives directives_of(const Visit& visit, const Headers& headers,
-                               const ScannedPage* page) {
-  RobotsDirectives directives = page != nullptr ? page->directives : RobotsDirectives();
-  for (const std::string_view tag : headers.robots_tags) add_robots_header(directives, tag);
-  add_content_signal(directives, headers.content_signal);
-  if (visit.robots) add_content_signal(directives, visit.robots->content_signal());
-  add_tdm_reservation(directives, headers.tdm_reservation);
-  return directives;
-}
-
-uint8_t signals_of(const RobotsDirectives& directives) {
-  return static_cast<uint8_t>((directives.noindex ? storage::noindex : 0) |
-                              (directives.noarchive ? storage::noarchive : 0) |
-                              (directives.noai ? storage::noai : 0) |
-                              (directives.tdm_reserved ? storage::tdm_reserved : 0));
-}
-
 // It will go back to the server in a header of ours.
 std::string validator(std::string_view value) {
   const bool is_clean =
@@ -55,7 +38,8 @@ storage::Result result_of(const Response& response, const Headers& headers) {
           .etag = validator(headers.etag),
           // A page may change again within the second that it was served in.
           .last_modified =
-              validator(headers.last_modified == headers.date ? "" : headers.last_modified)};
+              validator(headers.last_modified == headers.date ? "" : headers.last_modified),
+          .latency = std::chrono::ceil<std::chrono::microseconds>(response.latency)};
 }
 
 }  // namespace
@@ -88,7 +72,7 @@ bool PageFinisher::finish(Visit& visit, ScanRequest request) {
   request.must_be_sitemap = is_success && row.kind == storage::UrlKind::sitemap;
   request.may_be_sitemap = request.must_be_sitemap ||
                            (is_success && row.depth == 0 && row.kind == storage::UrlKind::page);
-  if (shared_.settings.fetches_assets) request.wanted = Wanted::links_and_assets;
+  request.wanted.assets = shared_.settings.fetches_assets;
   request.is_named_as_css = visit.url.path().ends_with(".css");
   const BodyScan scan = scan_body(response, headers, request, scanner_);
   if (scan.cut && request.most_bytes < max_scanned_bytes) return false;
@@ -96,7 +80,8 @@ bool PageFinisher::finish(Visit& visit, ScanRequest request) {
   storage::Page page{.result = result_of(response, headers),
                      .site_has_cookies = !visit.cookies.empty() || response.cookies};
   storage::Result& result = page.result;
-  const RobotsDirectives directives = directives_of(visit, headers, scan.page);
+  RobotsDirectives directives = directives_of(headers, scan.page);
+  if (visit.robots) add_content_signal(directives, visit.robots->content_signal());
   result.signals = signals_of(directives);
   result.rules = shared_.rules;
   result.depth = row.depth;
@@ -110,9 +95,8 @@ bool PageFinisher::finish(Visit& visit, ScanRequest request) {
   if (!headers.location.empty()) {
     follow_redirect(visit, headers.location, result);
   } else if (is_success) {
-    // A URL is fetched once, so an asset that proves to be a page of the site must count as one.
-    const bool is_page = !scan.is_style_sheet && (row.kind != storage::UrlKind::asset ||
-                                                  !shared_.scope.judge(visit.url, Role::link));
+    const bool is_page =
+        !scan.is_style_sheet && shared_.scope.is_to_be_crawled(visit.url, row.kind);
     if (shared_.settings.fetches_assets && scan.page != nullptr && (is_page || scan.is_style_sheet))
       follow_assets(visit, *scan.page);
     if (is_page) {
@@ -130,7 +114,7 @@ bool PageFinisher::finish(Visit& visit, ScanRequest request) {
     result.change = change_between(visit.earlier, result);
   }
 
-  if (!result.warning.empty())
+  if (!result.warning.empty() && !response.was_skipped)
     shared_.console.warn(fmt::format("{:.200}: {}", row.url, result.warning));
   shared_.frontier.finish(std::move(visit.lease), std::move(page), intake_.take_counters(),
                           frontier::Clock::now());

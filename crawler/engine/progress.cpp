@@ -67,13 +67,17 @@ std::string format_time(std::chrono::duration<double> time) {
   return fmt::format("{} h {} min", seconds / 3600, seconds / 60 % 60);
 }
 
+std::string reason_name(size_t counter) {
+  std::string name(storage::counter_names.at(counter));
+  std::replace(name.begin(), name.end(), '_', ' ');
+  return name;
+}
+
 std::string format_reasons(const storage::Counters& counters) {
   std::vector<std::string> reasons;
   for (size_t i = storage::first_reason; i < counters.values.size(); ++i) {
     if (counters.values[i] == 0) continue;
-    std::string name(storage::counter_names[i]);
-    std::replace(name.begin(), name.end(), '_', ' ');
-    reasons.push_back(format_count(counters.values[i]) + " " + name);
+    reasons.push_back(format_count(counters.values[i]) + " " + reason_name(i));
   }
   return fmt::format("{}", fmt::join(reasons, ", "));
 }

@@ -81,7 +81,7 @@ Report conclude_robots_errand(const Visit& visit, const Shared& shared, LinkInta
     // Until the rules can be had, everything is forbidden: the host's URLs wait, and are not lost.
     if (report.feedback.kind != Feedback::untrusted) report.feedback.kind = Feedback::unreachable;
     // The page itself was never asked for, so it has no status.
-    if (std::exchange(setback.status, 0) != 0) setback.error = "robots.txt: " + setback.error;
+    if (std::exchange(setback.status, 0) != 0) setback.error.insert(0, robots_prefix);
     report.setback = std::move(setback);
   };
 

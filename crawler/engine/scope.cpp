@@ -106,7 +106,9 @@ bool Scope::covers(const Url& url) const {
 
 std::optional<Refusal> Scope::judge(const Url& url, Role role) const {
   // Sitemaps are often kept elsewhere, and what they list is judged in its turn.
-  if (role != Role::sitemap && role != Role::asset && !covers(url)) {
+  const bool may_leave = role == Role::sitemap || role == Role::asset ||
+                         (role == Role::link && settings_.fetches_outside_links);
+  if (!may_leave && !covers(url)) {
     constexpr std::array<std::string_view, 3> names = {"prefix", "host", "domain"};
     return Refusal{Counter::out_of_scope, names.at(static_cast<size_t>(settings_.scope))};
   }
@@ -122,6 +124,12 @@ std::optional<Refusal> Scope::judge(const Url& url, Role role) const {
     return Refusal{Counter::excluded, {}};
   }
   return std::nullopt;
+}
+
+bool Scope::is_to_be_crawled(const Url& url, storage::UrlKind kind) const {
+  // A URL is fetched once, so an asset that proves to be a page of the site must count as one.
+  if (kind == storage::UrlKind::asset) return covers(url) && !judge(url, Role::link);
+  return kind == storage::UrlKind::sitemap || !settings_.fetches_outside_links || covers(url);
 }
 
 bool Scope::may_connect(const Url& url, const Address& address) const {

@@ -33,6 +33,9 @@ class Scope {
         uint64_t key, const std::filesystem::path& scratch, Console& console);
 
   std::optional<Refusal> judge(const Url& url, Role role) const;
+  // Whether the links of a page that was fetched as this kind are to be followed.
+  bool is_to_be_crawled(const Url& url, storage::UrlKind kind) const;
+  bool covers(const Url& url) const;
   bool is_blocked(const Url& url) const { return blocklist_.match(url).has_value(); }
   // Whether the URL is on a site that the job crawls, if only in part.
   bool covers_site(const Url& url) const;
@@ -46,7 +49,6 @@ class Scope {
 
  private:
   void add_seed(const Url& url, bool typed);
-  bool covers(const Url& url) const;
   bool has_key(char kind, std::string_view first, std::string_view second = {}) const;
 
   const Settings& settings_;

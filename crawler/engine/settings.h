@@ -41,6 +41,8 @@ struct Settings {
   ParamStripper strip_params;
   bool ignore_robots = false;
   bool fetches_assets = false;
+  bool fetches_outside_links = false;
+  bool skips_files = false;  // bodies that hold no links are cut short
 
   int64_t max_pages = 0;
   int64_t max_pages_per_host = 0;
@@ -72,6 +74,8 @@ struct Settings {
   std::string dns_servers;
   std::vector<Network> allowed_networks;
   SecretSettings secrets;
+
+  std::optional<uint16_t> metrics_port;
 
   // Everything but the secrets, as the user typed it, for the WARCs' warcinfo records.
   std::string description;

@@ -12,6 +12,12 @@
 
 namespace crawler {
 
+// How the errors begin that say nothing of the page: the address guard's, that of a robots.txt
+// which could not be had, and that of one which forbids.
+inline constexpr std::string_view refused_prefix = "refused: ";
+inline constexpr std::string_view robots_prefix = "robots.txt: ";
+inline constexpr std::string_view forbidden_prefix = "robots.txt forbids it";
+
 struct Visit {
   frontier::Lease lease;
   Url url;

@@ -38,8 +38,8 @@ class WarcAudit {
       record = next();
     } while (record && std::pair(file_id_, record->offset) < std::pair(place.file, place.offset));
     if (!record || file_id_ != place.file || record->offset != place.offset ||
-        record->field("WARC-Target-URI") != page.url ||
-        record->field("WARC-Payload-Digest") != page.result.digest) {
+        record->field("warc-target-uri") != page.url ||
+        record->field("warc-payload-digest") != page.result.digest) {
       throw std::runtime_error(
           fmt::format("{} does not hold the record that the database has for {} (file {}, byte {})",
                       folder_.string(), page.url, place.file, place.offset));

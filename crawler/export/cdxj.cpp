@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <nlohmann/json.hpp>
+#include <set>
+
 #include "crawler/export/json_line.h"
 #include "crawler/fetch/response.h"
 #include "storage/line_sorter.h"
@@ -12,17 +15,17 @@ namespace crawler {
 namespace {
 
 std::string line_for(storage::WarcRecord record, const std::string& file, IndexStyle style) {
-  const std::string_view url = record.field("WARC-Target-URI");
-  std::string time(record.field("WARC-Date"));
+  const std::string_view url = record.field("warc-target-uri");
+  std::string time(record.field("warc-date"));
   std::erase_if(time, [](char c) { return !is_ascii_digit(c); });
-  std::string_view digest = record.field("WARC-Payload-Digest");
+  std::string_view digest = record.field("warc-payload-digest");
   if (!style.is_for_wacz) {
     time.resize(14);
     take_until(digest, ':');
   }
   const Response response{.head = std::move(record.http_head)};
   std::string_view type =
-      record.field("WARC-Type") == "revisit" ? "warc/revisit" : Headers(response).content_type;
+      record.field("warc-type") == "revisit" ? "warc/revisit" : Headers(response).content_type;
   std::string_view status_line = response.head;
   take_until(status_line, ' ');
 
@@ -40,18 +43,30 @@ std::string line_for(storage::WarcRecord record, const std::string& file, IndexS
 
 }  // namespace
 
-void index_warcs(const storage::JobFolder& folder, std::span<const storage::WarcRow> warcs,
-                 IndexStyle style, size_t memory,
-                 const std::function<bool(std::string_view)>& take) {
+std::vector<WarcFile> committed_warcs(std::span<const storage::JobFolder> folders) {
+  std::vector<WarcFile> files;
+  std::set<std::string> names;
+  for (const storage::JobFolder& folder : folders) {
+    for (const storage::WarcRow& warc : storage::CrawlReader(folder.database()).warcs()) {
+      storage::require_committed_length(folder.warcs(), warc);
+      if (!names.insert(warc.name).second)
+        throw std::runtime_error("two of the jobs have a WARC named " + warc.name);
+      files.push_back({folder.warcs() / warc.name, warc.length});
+    }
+  }
+  return files;
+}
+
+void index_warcs(const std::vector<WarcFile>& warcs, IndexStyle style, size_t memory,
+                 const std::function<void(std::string_view)>& take) {
   storage::LineSorter lines(memory);
-  for (const storage::WarcRow& warc : warcs) {
-    storage::require_committed_length(folder.warcs(), warc);
-    storage::WarcReader reader(folder.warcs() / warc.name, warc.length,
-                               storage::WarcReader::Check::gzip);
+  for (const WarcFile& warc : warcs) {
+    const std::string name = warc.path.filename();
+    storage::WarcReader reader(warc.path, warc.length, storage::WarcReader::Check::gzip);
     while (auto record = reader.next()) {
-      const std::string_view type = record->field("WARC-Type");
+      const std::string_view type = record->field("warc-type");
       if (type == "response" || type == "revisit")
-        lines.add(line_for(std::move(*record), warc.name, style));
+        lines.add(line_for(std::move(*record), name, style));
     }
   }
   lines.for_each(take);

@@ -16,10 +16,16 @@ struct IndexStyle {
   bool is_for_wacz = false;
 };
 
-// Gives `take` the lines in bytewise order, each with its line feed, until that returns false. They
+struct WarcFile {
+  std::filesystem::path path;
+  uint64_t length = 0;  // committed
+};
+// Throws if one is missing or short, or if two have one name.
+std::vector<WarcFile> committed_warcs(std::span<const storage::JobFolder> folders);
+
+// Gives `take` the lines in bytewise order, each with its line feed. They
 // are read from the records themselves, up to each file's committed length.
-void index_warcs(const storage::JobFolder& folder, std::span<const storage::WarcRow> warcs,
-                 IndexStyle style, size_t memory,
-                 const std::function<bool(std::string_view)>& take);
+void index_warcs(const std::vector<WarcFile>& warcs, IndexStyle style, size_t memory,
+                 const std::function<void(std::string_view)>& take);
 
 }  // namespace crawler

@@ -1,56 +1,60 @@
 #include "crawler/export/pages.h"
 
-#include "crawler/export/json_line.h"
 #include "storage/warc_encoder.h"
 
 namespace crawler {
 namespace {
 
-using storage::Change;
-
-Json or_null(const std::string& text) {
-  return text.empty() ? Json() : Json(text);
-}
-
-// `line` is reused, so that its keys are made once.
-void fill(Json& line, const storage::PageRow& page) {
+std::string line_for(const storage::PageRow& page, Dialect dialect) {
+  constexpr std::array<std::string_view, 5> changes = {"", "new", "changed", "unchanged", "gone"};
   const storage::Result& result = page.result;
-  line["url"] = page.url;
-  line["status"] = result.status == 0 ? Json() : Json(result.status);
-  line["error"] = or_null(result.error);
-  line["content_type"] = or_null(result.content_type);
-  line["bytes"] = result.bytes;
-  line["depth"] = page.depth;
-  line["referrer"] = or_null(page.referrer);
-  line["redirect"] = or_null(result.redirect);
-  line["title"] = or_null(result.title);
-  line["digest"] = or_null(result.digest);
-  line["fetched_at"] = storage::iso_date(result.fetched_at);
-  line["warning"] = or_null(result.warning);
-  line["asset"] = page.kind == storage::UrlKind::asset;
-  static const std::array<Json, 5> changes = {Json(), "new", "changed", "unchanged", "gone"};
-  line["change"] = changes.at(static_cast<size_t>(result.change));
-  line["revisit"] = result.original != 0;
-  line["noindex"] = (result.signals & storage::noindex) != 0;
-  line["noarchive"] = (result.signals & storage::noarchive) != 0;
-  line["noai"] = (result.signals & storage::noai) != 0;
-  line["tdm_reserved"] = (result.signals & storage::tdm_reserved) != 0;
+  std::string line;
+  line.reserve(768);
+  Line(dialect, line)
+      .text("url", page.url)
+      .number("status", result.status == 0 ? std::nullopt : std::optional<int64_t>(result.status))
+      .text_or_null("error", result.error)
+      .text_or_null("content_type", result.content_type)
+      .number("bytes", result.bytes)
+      .number("depth", page.depth)
+      .text_or_null("referrer", page.referrer)
+      .text_or_null("redirect", result.redirect)
+      .text_or_null("title", result.title)
+      .text_or_null("digest", result.digest)
+      .text("fetched_at", storage::iso_date(result.fetched_at))
+      .text_or_null("warning", result.warning)
+      .flag("asset", page.kind == storage::UrlKind::asset)
+      .text_or_null("change", changes.at(static_cast<size_t>(result.change)))
+      .flag("revisit", result.original != 0)
+      .flag("noindex", (result.signals & storage::noindex) != 0)
+      .flag("noarchive", (result.signals & storage::noarchive) != 0)
+      .flag("noai", (result.signals & storage::noai) != 0)
+      .flag("tdm_reserved", (result.signals & storage::tdm_reserved) != 0)
+      .end();
+  return line;
 }
 
 }  // namespace
 
-void export_pages(storage::CrawlReader& database, bool only_changed, std::ostream& out) {
-  Json line;
+bool has_changed(const storage::Result& result) {
+  return result.change != storage::Change::unknown && result.change != storage::Change::unchanged;
+}
+
+void export_pages(std::span<const storage::JobFolder> folders, bool only_changed, Dialect dialect,
+                  Output& out) {
+  if (dialect == Dialect::csv) out.write(line_for({}, Dialect::csv_header));
   const auto write = [&](const storage::PageRow& page) {
-    if (page.result.outcome == storage::Outcome::skipped) return true;
-    if (only_changed &&
-        (page.result.change == Change::unknown || page.result.change == Change::unchanged))
-      return true;
-    fill(line, page);
-    return static_cast<bool>(out << json_line(line) << '\n');
+    if (page.result.outcome != storage::Outcome::skipped &&
+        (!only_changed || has_changed(page.result))) {
+      out.write(line_for(page, dialect));
+    }
+    return true;
   };
-  database.for_each_result(write);
-  database.for_each_setback(write);
+  for (const storage::JobFolder& folder : folders) {
+    storage::CrawlReader database(folder.database());
+    database.for_each_result(write);
+    database.for_each_setback(write);
+  }
 }
 
 }  // namespace crawler

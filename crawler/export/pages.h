@@ -1,13 +1,16 @@
-// The `pages` export: a line of JSON for each URL tried.
+// The `pages` export: a line for each URL tried.
 #pragma once
 
-#include <ostream>
-
-#include "storage/crawl_reader.h"
+#include "crawler/export/line.h"
+#include "crawler/export/output.h"
+#include "storage/job_folder.h"
 
 namespace crawler {
 
-// Stops early if `out` fails.
-void export_pages(storage::CrawlReader& database, bool only_changed, std::ostream& out);
+// Whether the last pass found it new, changed or gone.
+bool has_changed(const storage::Result& result);
+
+void export_pages(std::span<const storage::JobFolder> folders, bool only_changed, Dialect dialect,
+                  Output& out);
 
 }  // namespace crawler

@@ -4,6 +4,7 @@
 #include <openssl/evp.h>
 
 #include <list>
+#include <nlohmann/json.hpp>
 
 #include "crawler/export/cdxj.h"
 #include "crawler/export/json_line.h"
@@ -106,26 +107,21 @@ class BlockedIndex {
   size_t count_ = 0;
 };
 
-void add_index(const storage::JobFolder& folder, std::span<const storage::WarcRow> warcs,
-               bool is_large, size_t memory, std::list<Part>& parts) {
+void add_index(const std::vector<WarcFile>& warcs, bool is_large, size_t memory,
+               std::list<Part>& parts) {
   Part& index = parts.emplace_back(is_large ? "indexes/index.cdx.gz" : "indexes/index.cdxj");
   std::optional<BlockedIndex> blocked;
   if (is_large) blocked.emplace(index, parts.emplace_back("indexes/index.idx"));
   // The replayer picks a block by its own key, and ignores the keys of a plain index.
-  index_warcs(folder, warcs, {is_large ? replayweb_key : pywb_key, true}, memory,
-              [&](std::string_view line) {
-                blocked ? blocked->add(line) : index.append(line);
-                return true;
-              });
+  index_warcs(warcs, {is_large ? replayweb_key : pywb_key, true}, memory,
+              [&](std::string_view line) { blocked ? blocked->add(line) : index.append(line); });
   if (blocked) blocked->close_block();
 }
 
-// Each version of each HTML page, once. Returns the first page.
-Json add_pages(storage::CrawlReader& database, int64_t last_result, Part& list) {
-  list.append(R"({"format":"json-pages-1.0","id":"pages","title":"All Pages"})"
-              "\n");
-  Json first;
-  database.for_each_stored(0, [&](const storage::PageRow& page) {
+// Each version of each HTML page, once. Their ids count on from `ids_taken`.
+void add_pages(const storage::JobFolder& folder, int64_t last_result, int64_t ids_taken, Part& list,
+               Json& first) {
+  storage::CrawlReader(folder.database()).for_each_stored(0, [&](const storage::PageRow& page) {
     const storage::Result& result = page.result;
     if (result.id > last_result) return false;
     if (result.status / 100 != 2 || result.change == storage::Change::unchanged ||
@@ -133,7 +129,7 @@ Json add_pages(storage::CrawlReader& database, int64_t last_result, Part& list) 
          (page.kind != storage::UrlKind::page || !is_html(result.content_type, "")))) {
       return true;
     }
-    const Json line = {{"id", std::to_string(result.id)},
+    const Json line = {{"id", std::to_string(ids_taken + result.id)},
                        {"url", page.url},
                        {"ts", storage::iso_date(result.fetched_at)},
                        {"title", result.title.empty() ? page.url : result.title}};
@@ -141,24 +137,31 @@ Json add_pages(storage::CrawlReader& database, int64_t last_result, Part& list) 
     if (first.is_null()) first = line;
     return true;
   });
-  return first;
 }
 
 }  // namespace
 
-void export_wacz(const storage::JobFolder& folder, storage::CrawlReader& database,
-                 const fs::path& output, size_t memory) {
+void export_wacz(std::span<const storage::JobFolder> folders, const fs::path& output,
+                 size_t memory) {
   storage::ZipWriter zip(output);
   // In this order, every page listed is in the WARCs, though a crawl may be adding to both.
-  const int64_t last_result = database.last_result();
-  const std::vector<storage::WarcRow> warcs = database.warcs();
+  std::vector<int64_t> last_results;
+  for (const storage::JobFolder& folder : folders)
+    last_results.push_back(storage::CrawlReader(folder.database()).last_result());
+  const std::vector<WarcFile> warcs = committed_warcs(folders);
   std::list<Part> parts;
-  add_index(folder, warcs, last_result > most_results_in_a_plain_index(), memory, parts);
-  const Json first_page = add_pages(database, last_result, parts.emplace_back("pages/pages.jsonl"));
+  Part& list = parts.emplace_back("pages/pages.jsonl");
+  list.append(R"({"format":"json-pages-1.0","id":"pages","title":"All Pages"})"
+              "\n");
+  Json first_page;
+  int64_t results = 0;
+  for (size_t i = 0; i < folders.size(); results += last_results[i++])
+    add_pages(folders[i], last_results[i], results, list, first_page);
+  add_index(warcs, results > most_results_in_a_plain_index(), memory, parts);
 
   Json manifest = {{"profile", "data-package"},
                    {"wacz_version", "1.1.1"},
-                   {"title", fs::canonical(folder.root()).filename().string()},
+                   {"title", fs::canonical(folders[0].root()).filename().string()},
                    {"created", storage::iso_date(storage::wall_now())},
                    {"software", "bloomcrawl " BLOOMCRAWL_VERSION}};
   if (!first_page.is_null()) {
@@ -172,8 +175,8 @@ void export_wacz(const storage::JobFolder& folder, storage::CrawlReader& databas
                                      {"hash", sha256_of(path, length)},
                                      {"bytes", length}});
   };
-  for (const storage::WarcRow& warc : warcs)
-    add("archive/" + warc.name, folder.warcs() / warc.name, warc.length);
+  for (const WarcFile& warc : warcs)
+    add("archive/" + warc.path.filename().string(), warc.path, warc.length);
   for (Part& part : parts) {
     part.flush();
     add(part.name(), part.path(), part.size());

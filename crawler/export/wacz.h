@@ -5,7 +5,7 @@
 
 namespace crawler {
 
-void export_wacz(const storage::JobFolder& folder, storage::CrawlReader& database,
-                 const std::filesystem::path& output, size_t memory);
+void export_wacz(std::span<const storage::JobFolder> folders, const std::filesystem::path& output,
+                 size_t memory);
 
 }  // namespace crawler

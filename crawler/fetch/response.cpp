@@ -36,6 +36,10 @@ Headers::Headers(const Response& response) {
       content_type = value;
     } else if (equals_ignoring_case(name, "content-encoding")) {
       content_encoding.append(content_encoding.empty() ? "" : ",").append(value);
+    } else if (equals_ignoring_case(name, "content-language")) {
+      content_language = value;
+    } else if (equals_ignoring_case(name, "transfer-encoding")) {
+      is_chunked = equals_ignoring_case(value, "chunked");
     } else if (equals_ignoring_case(name, "location")) {
       if (location.empty() && is_redirect(response.status)) location = value;
     } else if (equals_ignoring_case(name, "etag")) {

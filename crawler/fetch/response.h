@@ -29,6 +29,7 @@ enum class Failure : uint8_t {
 struct Response {
   Failure failure = Failure::none;
   std::string error;
+  bool was_skipped = false;  // too_long, and only because the request skips files
 
   storage::WallTime date;
   std::string address;
@@ -68,6 +69,8 @@ struct Headers {
 
   std::string_view content_type;
   std::string content_encoding;
+  std::string_view content_language;
+  bool is_chunked = false;
   std::string_view location;  // only of a redirect
   std::string_view etag;
   std::string_view last_modified;

@@ -1,5 +1,7 @@
 #include "crawler/fetch/transfer.h"
 
+#include "crawler/web/html/page_scanner.h"
+
 #include <curl/curl.h>
 #include <fmt/core.h>
 #include <sys/socket.h>
@@ -11,6 +13,24 @@
 
 namespace crawler {
 namespace {
+
+// A new connection costs more than reading this much.
+constexpr uint64_t longest_file_not_skipped = 256 << 10;
+
+// By the declared type, or else by the first bytes if they can be read as they are.
+bool may_hold_links(const Response& response) {
+  const Headers headers(response);
+  const std::string_view type = headers.content_type;
+  if (is_css(type) || type.find("xml") != std::string_view::npos) return true;
+  bool is_page = is_html(type, "<html>");
+  if (is_page && headers.content_encoding.empty()) {
+    response.body.read([&](std::string_view first) {
+      is_page = is_html(type, first);
+      return false;
+    });
+  }
+  return is_page;
+}
 
 // Less than this within the timeout is no real progress.
 constexpr uint64_t least_progress = 1024;
@@ -236,6 +256,14 @@ size_t Transfer::on_body(std::string_view bytes) {
   storage::Spool& body = response_.body;
   if (body.size() == 0 && progress_.length) {
     body.expect(std::min(*progress_.length, request_.max_body));
+  }
+  if (request_.skips_files && body.size() + bytes.size() > longest_file_not_skipped) {
+    request_.skips_files = false;
+    if (!may_hold_links(response_)) {
+      response_.was_skipped = true;
+      fail(Failure::too_long, "the rest of the file was not downloaded (--skip-files)");
+      return 0;
+    }
   }
   const uint64_t room = request_.max_body - body.size();
   body.append(bytes.substr(0, room));

@@ -82,12 +82,12 @@ TEST_F(Warc, RecordsOfAnySizeAreReadBackWhereTheBatchSaysTheyAre) {
   Batch batch = batch_of({0, 1, 3000, 300'000, 5'000'000});
   const WarcRow warc = writer({}).write(batch).at(0);
   WarcReader reader(folder / warc.name, warc.length);
-  EXPECT_EQ(reader.next().value().field("WARC-Type"), "warcinfo");
+  EXPECT_EQ(reader.next().value().field("warc-type"), "warcinfo");
   for (const Page& page : batch.pages) {
     const WarcRecord response = reader.next().value();
     EXPECT_EQ(response.offset, page.result.place.offset);
-    EXPECT_EQ(response.field("WARC-Payload-Digest"), page.result.digest);
-    EXPECT_EQ(reader.next().value().field("WARC-Concurrent-To"), response.field("WARC-Record-ID"));
+    EXPECT_EQ(response.field("warc-payload-digest"), page.result.digest);
+    EXPECT_EQ(reader.next().value().field("warc-concurrent-to"), response.field("warc-record-id"));
   }
   EXPECT_FALSE(reader.next());
 }

@@ -38,8 +38,14 @@ bool holds_text_in_xml(const Tag& tag) {
 void MarkupReader::start(Syntax syntax) {
   syntax_ = syntax;
   reading_count_ = 1;
-  for (Reading& reading : readings_)
-    reading.tokenizer.reset(collector_.wants_assets() ? asset_attributes : 0);
+  const Wanted wanted = collector_.wanted();
+  const bool wants_details = wanted.labels || wanted.ids || wanted.text;
+  details_ = wants_details ? &collector_.details() : nullptr;
+  for (Reading& reading : readings_) {
+    reading.tokenizer.reset((wanted.assets ? asset_attributes : 0) |
+                            (wants_details ? detail_attributes : 0));
+    reading.tokenizer.report_text(wants_details);
+  }
   readings_[0].context = {};
   readings_[0].in_title = readings_[0].in_style = false;
 }
@@ -57,7 +63,8 @@ std::string_view MarkupReader::read(std::string_view bytes) {
 
 bool MarkupReader::can_skip_tags() const {
   return reading_count_ == 1 && readings_[0].tokenizer.between_tags() &&
-         !readings_[0].context.needs_every_tag() && !collector_.wants_assets();
+         !readings_[0].context.needs_every_tag() && !collector_.wanted().assets &&
+         (details_ == nullptr || !details_->needs_every_token());
 }
 
 void MarkupReader::read_indexed(std::string_view& input) {
@@ -72,7 +79,8 @@ void MarkupReader::read_indexed(std::string_view& input) {
 
     if (stop->opens_tag()) {
       input = bytes.substr(offset);
-      if (const auto anchor = plain_anchor(input.substr(0, stop[1].offset() - offset))) {
+      if (const auto anchor = plain_anchor(input.substr(0, stop[1].offset() - offset));
+          anchor && details_ == nullptr) {
         collector_.add_link(anchor->href, LinkKind::anchor);
         input.remove_prefix(anchor->size);
         ++stop;
@@ -122,12 +130,20 @@ void MarkupReader::read_token(Reading& reading, std::string_view& input) {
     case Token::start_tag:
       return on_start_tag(reading);
     case Token::end_tag:
+      if (details_ != nullptr) details_->end_tag(reading.tokenizer.tag().element());
       return reading.context.end_tag(reading.tokenizer.tag().element());
     case Token::open_cdata:
       return on_open_cdata(reading);
     case Token::text_end:
       reading.in_style = false;
       if (std::exchange(reading.in_title, false)) collector_.end_title();
+      return;
+    case Token::text:
+    case Token::less_than:
+      // While there are several readings, this is most likely a style or a script.
+      if (reading_count_ == 1 && reading.context.in_document()) {
+        details_->add_text(token == Token::text ? std::string_view(from, input.data()) : "<");
+      }
       return;
     case Token::comment:
     case Token::none:
@@ -139,6 +155,7 @@ void MarkupReader::on_start_tag(Reading& reading) {
   const Tag& tag = reading.tokenizer.tag();
   const bool in_document = reading.context.in_document();
   collector_.add_tag(tag, in_document);
+  if (details_ != nullptr) details_->start_tag(tag);
 
   Reading* as_text = nullptr;
   if (syntax_ == Syntax::xml) {
@@ -149,7 +166,7 @@ void MarkupReader::on_start_tag(Reading& reading) {
   if (as_text != nullptr) {
     as_text->tokenizer.begin_text(tag.element());
     as_text->in_title = tag.element() == Element::title && in_document && collector_.begin_title();
-    if (tag.element() == Element::style && collector_.wants_assets()) {
+    if (tag.element() == Element::style && collector_.wanted().assets) {
       for (Reading& other : readings_) other.in_style = &other == as_text;
       collector_.begin_style();
     }

@@ -49,6 +49,7 @@ class MarkupReader {
   void merge_readings();
 
   PageCollector& collector_;
+  DetailCollector* details_ = nullptr;  // if any are wanted
   Syntax syntax_ = Syntax::html;
   std::array<Reading, max_readings> readings_;
   std::size_t reading_count_ = 1;

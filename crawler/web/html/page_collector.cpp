@@ -7,47 +7,14 @@
 #include "crawler/web/html/assets.h"
 #include "crawler/web/html/character_references.h"
 #include "crawler/web/html/charset_sniffing.h"
+#include "crawler/web/html/raw_text.h"
+#include "crawler/web/html/utf8.h"
 
 namespace crawler {
 namespace {
 
 // Room for a title of the greatest length that is written wholly in character references.
 constexpr std::size_t max_raw_title_bytes = 16 * max_title_bytes;
-// A buffer that one page made larger than this is given back before the next.
-constexpr std::size_t max_idle_buffer_bytes = std::size_t{512} << 10;
-
-template <class Buffer>
-void clear_and_trim(Buffer& buffer) {
-  if (buffer.capacity() * sizeof(buffer[0]) > max_idle_buffer_bytes) Buffer().swap(buffer);
-  buffer.clear();
-}
-
-constexpr bool may_need_decoding(char c) {
-  return static_cast<signed char>(c) < ' ' || c == '&';
-}
-
-// The offset of the first byte that decoding might change, from `from` on, or else the size.
-std::size_t plain_until(std::string_view bytes, std::size_t from = 0) {
-  constexpr std::size_t stride = 64;
-  for (; bytes.size() - from >= stride; from += stride) {
-    std::uint8_t found = 0;  // with no early exit, the compiler vectorises the loop
-    for (std::size_t i = 0; i < stride; ++i) found |= may_need_decoding(bytes[from + i]) ? 0xFF : 0;
-    if (found != 0) break;
-  }
-  while (from < bytes.size() && !may_need_decoding(bytes[from])) ++from;
-  return from;
-}
-
-void append_collapsing_spaces(std::string& out, std::string_view text, std::size_t limit) {
-  for (const char c : text) {
-    if (out.size() >= limit) return;
-    if (!is_ascii_space(c)) {
-      out += c;
-    } else if (!out.empty() && out.back() != ' ') {
-      out += ' ';
-    }
-  }
-}
 
 // For values that are compared with ASCII keywords, and so need no charset.
 std::string_view keyword_text(std::string_view raw, std::string& scratch) {
@@ -71,8 +38,10 @@ bool names_related_page(std::string_view rel) {
 
 }  // namespace
 
-void PageCollector::start(bool wants_assets) {
-  wants_assets_ = wants_assets;
+void PageCollector::start(Wanted wanted) {
+  wanted_ = wanted;
+  details_.start(wanted);
+  clear_and_trim(labels_);
   begin_style();
   clear_and_trim(hrefs_);
   clear_and_trim(raw_hrefs_);
@@ -86,13 +55,14 @@ void PageCollector::start(bool wants_assets) {
 }
 
 void PageCollector::add_tag(const Tag& tag, bool in_document) {
-  if (wants_assets_) add_assets(tag);
+  if (tag.element() == Element::a) details_.end_tag(Element::a);  // Links do not nest.
+  if (wanted_.assets) add_assets(tag);
   const auto href = tag[Attribute::href];
   switch (tag.element()) {
     case Element::a:
     case Element::area:
       if (const auto target = href ? href : tag[Attribute::xlink_href]) {
-        add_link(*target, LinkKind::anchor);
+        add_link(*target, LinkKind::anchor, &tag);
       }
       return;
     case Element::frame:
@@ -101,7 +71,7 @@ void PageCollector::add_tag(const Tag& tag, bool in_document) {
       return;
     case Element::link:
       if (href && names_related_page(keyword_text(tag[Attribute::rel].value_or(""), scratch_))) {
-        add_link(*href, LinkKind::related);
+        add_link(*href, LinkKind::related, &tag);
       }
       return;
     case Element::base:
@@ -114,7 +84,7 @@ void PageCollector::add_tag(const Tag& tag, bool in_document) {
   }
 }
 
-void PageCollector::add_link(std::string_view href, LinkKind kind) {
+void PageCollector::add_link(std::string_view href, LinkKind kind, const Tag* tag) {
   if (href.size() > max_href_bytes) {
     ++page_.overlong_hrefs;
   } else if (hrefs_.size() == max_links_per_page ||
@@ -125,12 +95,13 @@ void PageCollector::add_link(std::string_view href, LinkKind kind) {
     added.offset = raw_hrefs_.size();
     added.size = href.size();
     added.kind = kind;
+    if (wanted_.labels && tag != nullptr) added.label = details_.add_label(*tag);
     raw_hrefs_.append(href);
   }
 }
 
 void PageCollector::add_assets(const Tag& tag) {
-  for_each_asset(tag, [this](std::string_view href) { add_asset(href, LinkKind::asset); });
+  for_each_asset(tag, [&](std::string_view href) { add_asset(href, LinkKind::asset, &tag); });
   if (const auto style = tag[Attribute::style]) {
     CssScanner scanner;
     scan_style(scanner, keyword_text(*style, scratch_));
@@ -141,11 +112,11 @@ void PageCollector::scan_style(CssScanner& scanner, std::string_view bytes) {
   scanner.feed(bytes, [this](std::string_view href) { add_asset(href, LinkKind::styled); });
 }
 
-void PageCollector::add_asset(std::string_view href, LinkKind kind) {
+void PageCollector::add_asset(std::string_view href, LinkKind kind, const Tag* tag) {
   // These name the page itself, or hold their content.
   href = trim(href);
   if (href.empty() || href.starts_with('#') || starts_with_ignoring_case(href, "data:")) return;
-  add_link(href, kind);
+  add_link(href, kind, tag);
 }
 
 void PageCollector::set_base(std::string_view href) {
@@ -194,6 +165,11 @@ const ScannedPage& PageCollector::finish(const Charset& page, const Charset& col
     return ScannedLink{{text.data() + href.offset, href.size}, href.kind};
   });
   page_.links = links_;
+  details_.finish(collected, transcoder_, page_);
+  if (wanted_.labels) {
+    for (const Href& href : hrefs_) labels_.push_back(details_.label(href.label));
+    page_.labels = labels_;
+  }
 
   if (has_base_) {
     const std::string_view base = decode_value(base_, collected);
@@ -257,11 +233,7 @@ void PageCollector::decode_title(const Charset& collected) {
     title_.clear();
     append_collapsing_spaces(title_, value_, max_raw_title_bytes);
   }
-  if (title_.size() > max_title_bytes) {
-    std::size_t size = max_title_bytes;
-    while ((title_[size] & 0xC0) == 0x80) --size;
-    title_.resize(size);
-  }
+  title_.resize(first_bytes(title_, max_title_bytes).size());
   if (title_.ends_with(' ')) title_.pop_back();
 }
 

@@ -8,6 +8,7 @@
 
 #include "crawler/web/html/charset.h"
 #include "crawler/web/html/css_scanner.h"
+#include "crawler/web/html/detail_collector.h"
 #include "crawler/web/html/page_scanner.h"
 #include "crawler/web/html/tag.h"
 #include "crawler/web/html/transcoder.h"
@@ -16,12 +17,14 @@ namespace crawler {
 
 class PageCollector {
  public:
-  void start(bool wants_assets);
-  bool wants_assets() const { return wants_assets_; }
+  void start(Wanted wanted);
+  Wanted wanted() const { return wanted_; }
+  DetailCollector& details() { return details_; }
 
   // `in_document` is false inside templates, SVG and MathML.
   void add_tag(const Tag& tag, bool in_document);
-  void add_link(std::string_view href, LinkKind kind);
+  // `tag` is the one that labels the link, if any does.
+  void add_link(std::string_view href, LinkKind kind, const Tag* tag = nullptr);
 
   // False if the page has a title already. Its text is added together with the "</title" after it.
   bool begin_title();
@@ -50,10 +53,11 @@ class PageCollector {
     std::uint32_t size;
     LinkKind kind;
     bool decoded = false;
+    std::uint32_t label = 0;
   };
 
   void add_assets(const Tag& tag);
-  void add_asset(std::string_view href, LinkKind kind);
+  void add_asset(std::string_view href, LinkKind kind, const Tag* tag = nullptr);
   void scan_style(CssScanner& scanner, std::string_view bytes);
   void add_meta(const Tag& tag);
   void set_base(std::string_view href);
@@ -67,12 +71,14 @@ class PageCollector {
   std::string raw_hrefs_;
   std::string decoded_hrefs_;
   std::vector<ScannedLink> links_;
+  std::vector<LinkLabel> labels_;
   std::string base_;
   std::string title_;
   std::string scratch_;
   std::string value_;
   CssScanner style_;
-  bool wants_assets_ = false;
+  Wanted wanted_;
+  DetailCollector details_;
   bool has_base_ = false;
   bool has_title_ = false;
   bool paused_ = false;

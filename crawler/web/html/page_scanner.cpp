@@ -15,12 +15,12 @@ namespace crawler {
 class PageScanner::Stages {
  public:
   void start(std::string_view content_type_header, Wanted wanted) {
-    is_css_ = wanted == Wanted::links_and_assets && is_css(content_type_header);
+    is_css_ = wanted.assets && is_css(content_type_header);
     type_ = parse_content_type(content_type_header);
     head_.clear();
     sniffed_ = transcoding_ = false;
     utf8_check_ = {};
-    collector_.start(wanted == Wanted::links_and_assets);
+    collector_.start(wanted);
     reader_.start(type_.syntax);
   }
 

@@ -22,6 +22,10 @@ inline constexpr std::size_t max_link_bytes_per_page = std::size_t{12} << 20;
 inline constexpr std::size_t max_href_bytes = std::size_t{64} << 10;
 // A longer title is cut between two characters.
 inline constexpr std::size_t max_title_bytes = 1024;
+// Likewise a link's text, and its rel.
+inline constexpr std::size_t max_label_bytes = 256;
+// Of one page, before decoding. Later labels are empty, and later ids left out.
+inline constexpr std::size_t max_detail_bytes = std::size_t{8} << 20;
 
 enum class LinkKind : std::uint8_t {
   anchor,   // a, area
@@ -32,7 +36,13 @@ enum class LinkKind : std::uint8_t {
   styled,   // the same, named in CSS
 };
 
-enum class Wanted : std::uint8_t { links, links_and_assets };
+// What to find beside the links. Each slows the scan.
+struct Wanted {
+  bool assets = false;
+  bool labels = false;  // each link's text and rel
+  bool ids = false;
+  bool text = false;
+};
 
 struct ScannedLink {
   // UTF-8 with character references decoded, and not trimmed. On a page in a legacy charset the
@@ -43,11 +53,21 @@ struct ScannedLink {
   bool is_asset() const { return kind >= LinkKind::asset; }
 };
 
+// UTF-8, whitespace collapsed.
+struct LinkLabel {
+  std::string_view text;  // an image counts as its alt text
+  std::string_view rel;
+};
+
 // Every view points into the scanner, never into the bytes that it was fed.
 struct ScannedPage {
-  std::span<const ScannedLink> links;    // in the order of the page, repeats included
-  std::optional<std::string_view> base;  // encoded like an href; applies to earlier links too
-  std::string_view title;                // UTF-8, whitespace collapsed
+  std::span<const ScannedLink> links;     // in the order of the page, repeats included
+  std::optional<std::string_view> base;   // encoded like an href; applies to earlier links too
+  std::string_view title;                 // UTF-8, whitespace collapsed
+  std::span<const LinkLabel> labels;      // if they are wanted, one for each link
+  std::span<const std::string_view> ids;  // what a fragment can name
+  bool has_more_ids = false;
+  std::string_view text;  // all but the title, scripts and styles, a block to a line
   RobotsDirectives directives;
   std::string_view charset;  // its name in the Encoding Standard, such as "windows-1252"
   bool over_limit = false;
@@ -64,7 +84,7 @@ class PageScanner {
 
   // Begins a page. The header may be empty; application/xhtml+xml selects XML's rules, and
   // text/css those of a style sheet.
-  void start(std::string_view content_type_header, Wanted wanted = Wanted::links);
+  void start(std::string_view content_type_header, Wanted wanted = {});
 
   // Takes the next bytes, which need not outlive the call. Any chunking gives the same result.
   // Returns false once a limit is reached, after which more bytes are of no use.

@@ -147,7 +147,10 @@ Token Tokenizer::end_token(Token token) {
 
 Token Tokenizer::read_tag_open(const char*& at, const char* end) {
   if (state_ == State::data) {
-    if (*at != '<') at = find_byte(at, end, '<');
+    if (*at != '<') {
+      at = find_byte(at, end, '<');
+      if (reports_text_) return Token::text;
+    }
     if (at == end) return Token::none;
     state_ = State::tag_open;
     if (++at == end) return Token::none;
@@ -164,7 +167,7 @@ Token Tokenizer::read_tag_open(const char*& at, const char* end) {
     matched_ = 0;
     ++at;
   } else {
-    state_ = State::data;
+    return end_token(reports_text_ ? Token::less_than : Token::none);
   }
   return Token::none;
 }

@@ -8,14 +8,16 @@
 
 namespace crawler {
 
-// Every token but `none` and `text_end` ends with a ">".
+// The first four after `none` end with a ">".
 enum class Token : std::uint8_t {
   none,  // the input ran out
   start_tag,
   end_tag,
-  text_end,    // "</name" was just read, and closes the text of begin_text()
   open_cdata,  // "<![CDATA[...>": over if it is a comment, as in HTML, but not if it is a section
   comment,     // or a doctype, or anything else that is passed over
+  text_end,    // "</name" was just read, and closes the text of begin_text()
+  text,        // all that was just read is text, if report_text() asked for it
+  less_than,   // likewise: the "<" before began no tag
 };
 
 // Can stop and go on at any byte, and never looks back into an earlier input.
@@ -32,6 +34,8 @@ class Tokenizer {
     state_ = State::data;
     tag_.also_keep(also_kept);
   }
+
+  void report_text(bool wanted) { reports_text_ = wanted; }
 
   // The switches that the standard leaves to the tree builder.
   void begin_text(Element element);
@@ -90,6 +94,7 @@ class Tokenizer {
   Token tag_kind_ = Token::start_tag;
   Attribute attribute_ = Attribute::other;  // `other` while its value is not wanted
   char quote_ = '"';
+  bool reports_text_ = false;
   Element text_element_ = Element::other;
   Escape escape_ = Escape::none;
   std::uint8_t dashes_ = 0;        // how many end the escaped script so far, up to two

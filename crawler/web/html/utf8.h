@@ -14,6 +14,12 @@ void append_code_point(std::string& out, char32_t code_point);
 // Removes the first character of a text that is not empty. Malformed bytes give U+FFFD.
 char32_t take_code_point(std::string_view& text);
 
+// As much of valid text as fits, cut between two characters.
+inline std::string_view first_bytes(std::string_view text, std::size_t size) {
+  while (size > 0 && size < text.size() && (text[size] & 0xC0) == 0x80) --size;
+  return text.substr(0, size);
+}
+
 // Judges a stream that comes in chunks.
 class Utf8Check {
  public:

@@ -19,6 +19,8 @@ enum class Attribute : std::uint8_t {
   http_equiv,
   charset,
   data,
+  id,
+  alt,
   // From here on, those that are kept only when assets are wanted.
   srcset,
   imagesrcset,
@@ -46,6 +48,8 @@ inline constexpr auto attribute_names = std::to_array<std::string_view>({"href",
                                                                          "http-equiv",
                                                                          "charset",
                                                                          "data",
+                                                                         "id",
+                                                                         "alt",
                                                                          "srcset",
                                                                          "imagesrcset",
                                                                          "poster",
@@ -75,6 +79,7 @@ enum class Element : std::uint8_t {
   svg, math, select, frameset, template_element,
   col, foreign_object, desc, mi, mo, mn, ms, mtext, annotation_xml,
   object, image, use,
+  abbr, b, code, em, font, i, kbd, mark, s, small, span, strong, sub, sup, tt, u, var, wbr,
   other,
 };
 // clang-format on
@@ -83,6 +88,7 @@ enum ElementTrait : std::uint8_t {
   holds_text = 1,         // in HTML its content is not markup
   integration_point = 2,  // in SVG or MathML its content is HTML
   nested_only = 4,        // matters only where every tag is read, so the index passes over it
+  phrase = 8,             // does not part the words on either side of it
 };
 
 struct ElementFacts {
@@ -93,7 +99,7 @@ struct ElementFacts {
 
 // In the order of the enumeration.
 inline constexpr auto element_facts = std::to_array<ElementFacts>({
-    {"a", 0, set_of(Attribute::href, Attribute::xlink_href)},
+    {"a", phrase, set_of(Attribute::href, Attribute::xlink_href)},
     {"area", 0, set_of(Attribute::href)},
     {"base", 0, set_of(Attribute::href)},
     {"frame", 0, set_of(Attribute::src)},
@@ -126,6 +132,24 @@ inline constexpr auto element_facts = std::to_array<ElementFacts>({
     {"object", nested_only, set_of(Attribute::data)},
     {"image", nested_only, set_of(Attribute::href, Attribute::xlink_href)},
     {"use", nested_only, set_of(Attribute::href, Attribute::xlink_href)},
+    {"abbr", nested_only | phrase},
+    {"b", nested_only | phrase},
+    {"code", nested_only | phrase},
+    {"em", nested_only | phrase},
+    {"font", nested_only | phrase},
+    {"i", nested_only | phrase},
+    {"kbd", nested_only | phrase},
+    {"mark", nested_only | phrase},
+    {"s", nested_only | phrase},
+    {"small", nested_only | phrase},
+    {"span", nested_only | phrase},
+    {"strong", nested_only | phrase},
+    {"sub", nested_only | phrase},
+    {"sup", nested_only | phrase},
+    {"tt", nested_only | phrase},
+    {"u", nested_only | phrase},
+    {"var", nested_only | phrase},
+    {"wbr", nested_only | phrase},
     {"", nested_only},
 });
 static_assert(element_facts.size() == static_cast<std::size_t>(Element::other) + 1);

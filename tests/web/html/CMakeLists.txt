@@ -1,4 +1,3 @@
-pkg_check_modules(gumbo REQUIRED IMPORTED_TARGET gumbo)
 bloomcrawl_tests(html_tests . html nlohmann_json::nlohmann_json PkgConfig::gumbo PkgConfig::highway
                  ZLIB::ZLIB)
 add_subdirectory(${PROJECT_SOURCE_DIR}/tests/bench/micro ${PROJECT_BINARY_DIR}/tests/bench/micro)

@@ -9,9 +9,9 @@ using tests::Hrefs;
 
 // Also checks that no chunking changes them, and that asking for them changes no link.
 Hrefs assets_of(std::string_view page, std::string_view type = "text/html") {
-  const tests::Scan whole = tests::scan(page, type, page.size(), Wanted::links_and_assets);
+  const tests::Scan whole = tests::scan(page, type, page.size(), Wanted{.assets = true});
   for (const std::size_t chunk : {1, 2, 7}) {
-    EXPECT_EQ(tests::scan(page, type, chunk, Wanted::links_and_assets), whole) << chunk;
+    EXPECT_EQ(tests::scan(page, type, chunk, Wanted{.assets = true}), whole) << chunk;
   }
   const tests::Scan plain = tests::scan(page, type);
   EXPECT_EQ(plain.hrefs, whole.hrefs);

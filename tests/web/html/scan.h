@@ -22,6 +22,9 @@ struct Scan {
   crawler::RobotsDirectives directives;
   bool over_limit = false;
   std::size_t overlong_hrefs = 0;
+  Hrefs labels;  // "text|rel"
+  Hrefs ids;
+  std::string text;
 
   bool operator==(const Scan&) const = default;
 
@@ -35,8 +38,7 @@ struct Scan {
 // All scans share one scanner, so each also shows that the page before left nothing behind. Each
 // chunk is a heap block of its own, so that a sanitizer sees a read past it or a view kept into it.
 inline Scan scan(std::string_view page, std::string_view content_type = "text/html",
-                 std::size_t chunk_bytes = std::string_view::npos,
-                 crawler::Wanted wanted = crawler::Wanted::links) {
+                 std::size_t chunk_bytes = std::string_view::npos, crawler::Wanted wanted = {}) {
   static crawler::PageScanner scanner;
   scanner.start(content_type, wanted);
   while (!page.empty()) {
@@ -51,7 +53,12 @@ inline Scan scan(std::string_view page, std::string_view content_type = "text/ht
               .charset = std::string(found.charset),
               .directives = found.directives,
               .over_limit = found.over_limit,
-              .overlong_hrefs = found.overlong_hrefs};
+              .overlong_hrefs = found.overlong_hrefs,
+              .ids = {found.ids.begin(), found.ids.end()},
+              .text = std::string(found.text)};
+  for (const crawler::LinkLabel& label : found.labels) {
+    result.labels.push_back(std::string(label.text).append("|").append(label.rel));
+  }
   for (const crawler::ScannedLink& link : found.links) {
     (link.is_asset() ? result.assets : result.hrefs).emplace_back(link.href);
   }

@@ -1,0 +1,26 @@
+// Serves a crawl's figures on loopback, in Prometheus's text format, from a thread of its own.
+#pragma once
+
+#include <memory>
+
+#include "dedup/admissions.h"
+#include "frontier/frontier.h"
+
+namespace crawler {
+
+class MetricsServer {
+ public:
+  // Port 0 is any that is free. Throws if it cannot listen.
+  explicit MetricsServer(uint16_t port);
+  ~MetricsServer();
+
+  uint16_t port() const;
+  // What requests get from now on.
+  void publish(const frontier::Progress& progress, const dedup::FilterFill& filter);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace crawler

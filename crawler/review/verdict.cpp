@@ -1,0 +1,40 @@
+#include "crawler/review/verdict.h"
+
+#include "crawler/engine/visit.h"
+
+namespace crawler {
+namespace {
+
+// The server knows the page, and will not give it to us. 999 is what some sites send to robots.
+bool is_refusal(int status) {
+  return status == 401 || status == 402 || status == 403 || status == 407 || status == 429 ||
+         status == 451 || status == 999;
+}
+
+}  // namespace
+
+Judgement judge_result(const storage::Result& result) {
+  const std::string& error = result.error;
+  const auto judged = [&](Verdict verdict) {
+    return Judgement{
+        verdict, result.status,
+        result.status >= 400 || error.empty() ? "status " + std::to_string(result.status) : error};
+  };
+  if (is_refusal(result.status) || error.starts_with(refused_prefix) ||
+      error.starts_with(robots_prefix) || error.starts_with(forbidden_prefix)) {
+    return judged(Verdict::blocked);
+  }
+  if (result.outcome == storage::Outcome::skipped) return judged(Verdict::unchecked);
+  if (result.outcome == storage::Outcome::failed || result.status >= 400)
+    return judged(Verdict::dead);
+  if (!is_redirect(result.status) || (!result.redirect.empty() && error == result.warning))
+    return {};
+  if (result.redirect.empty())
+    return {Verdict::dead, result.status, "a redirect without a Location"};
+  Url target;
+  return judged(resolve(result.redirect, nullptr, target) == UrlStatus::other_scheme
+                    ? Verdict::unchecked
+                    : Verdict::dead);
+}
+
+}  // namespace crawler

@@ -1,0 +1,27 @@
+// What a URL's result means for a link to it.
+#pragma once
+
+#include <string>
+
+#include "storage/rows.h"
+
+namespace crawler {
+
+enum class Verdict : uint8_t {
+  dead,
+  blocked,   // or rate-limited: a person may well get through
+  doubtful,  // an anchor that another site's HTML lacks, and that a script may add
+  unchecked,
+  fine,
+};
+
+struct Judgement {
+  Verdict verdict = Verdict::fine;
+  int status = 0;
+  std::string reason;
+};
+
+// A redirect that leads on is fine, whatever is at its end.
+Judgement judge_result(const storage::Result& result);
+
+}  // namespace crawler

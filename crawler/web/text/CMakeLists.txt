@@ -1,0 +1,1 @@
+bloomcrawl_library(text . PUBLIC web html PRIVATE PkgConfig::gumbo)

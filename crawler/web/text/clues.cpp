@@ -1,0 +1,142 @@
+#include "crawler/web/text/clues.h"
+
+#include <string>
+#include <unordered_map>
+
+#include "crawler/web/ascii.h"
+
+namespace crawler {
+namespace {
+
+enum class Word : uint8_t { other, subject, body, furniture, comments, modifier };
+
+constexpr std::string_view furniture_words =
+    "ad ads advert advertisement advertising adsense banner sponsor sponsored promo promotion "
+    "outbrain taboola dfp werbung anzeige "
+    "nav navi navbar navigation navheader navfooter subnav topnav sidenav menu breadcrumb "
+    "breadcrumbs pagination "
+    "pager paging skip toolbar topbar masthead footer sidebar rail widget "
+    "share shares sharing sharedaddy sharebar social addthis print follow likes "
+    "related relatedposts recommended recommendations recirc trending popular more readmore teaser "
+    "teasers "
+    "newsletter subscribe subscription signup login paywall donate cta "
+    "cookie cookies consent gdpr popup modal overlay tooltip "
+    "byline author authors bio dateline date timestamp meta metadata postmeta tags taglist "
+    "categories "
+    "caption credit credits copyright disclaimer gallery slideshow slider carousel "
+    "headerlink permalink editsection linenos";
+
+Word meaning_of(std::string_view word) {
+  static const auto meanings = [] {
+    std::unordered_map<std::string_view, Word> by_word;
+    const auto give = [&](Word meaning, std::string_view words) {
+      while (!words.empty()) by_word[take_until(words, ' ')] = meaning;
+    };
+    give(Word::furniture, furniture_words);
+    give(Word::comments,
+         "comment comments commentlist disqus respond replies kommentar kommentare comentarios "
+         "commentaires");
+    give(Word::subject, "article entry post story news blog");
+    give(Word::body, "body content text");
+    // As in "has-sidebar" and "tag-social": the rest describes the page, and not this element.
+    give(Word::modifier, "has with without no is tag category");
+    return by_word;
+  }();
+  const auto found = meanings.find(word);
+  return found == meanings.end() ? Word::other : found->second;
+}
+
+// "relatedPosts__item" is "related", "posts" and "item".
+std::string take_lower_word(std::string_view& name) {
+  while (!name.empty() && !is_ascii_alpha(name[0])) name.remove_prefix(1);
+  size_t size = std::min<size_t>(1, name.size());
+  while (size < name.size() && is_ascii_alpha(name[size]) &&
+         !(name[size] <= 'Z' && name[size - 1] > 'Z'))
+    ++size;
+  std::string word = ascii_lower(name.substr(0, size));
+  name.remove_prefix(size);
+  return word;
+}
+
+Clue clue_of_name(std::string_view name) {
+  Clue clue = Clue::none;
+  for (Word last = Word::other; !name.empty();) {
+    const Word word = meaning_of(take_lower_word(name));
+    if (word == Word::modifier) break;
+    if (word == Word::body && last == Word::subject) clue = std::max(clue, Clue::content);
+    if (word == Word::furniture) clue = std::max(clue, Clue::furniture);
+    if (word == Word::comments) clue = Clue::comments;
+    last = word;
+  }
+  return clue;
+}
+
+bool is_hidden(const Node& node) {
+  if (const auto hidden = node.find("hidden")) return *hidden != "until-found";
+  if (node.name == "dialog" && !node.find("open")) return true;
+  std::string style = ascii_lower(node["style"]);
+  std::erase(style, ' ');
+  return style.find("display:none") != std::string::npos ||
+         style.find("visibility:hidden") != std::string::npos;
+}
+
+bool is_for_screen_readers(std::string_view name) {
+  return name == "sr-only" || name == "visually-hidden" || name == "visuallyhidden" ||
+         name == "screen-reader-text" || name == "hidden";
+}
+
+Clue clue_of(const Node& node, bool heads_a_section) {
+  if (node.is(Node::unseen)) return Clue::unseen;
+  if (node.is_text() || node.is_named("html", "body")) return Clue::none;
+  if (is_hidden(node)) return Clue::hidden;
+  const std::string_view role = node["role"];
+  if (node.name == "main" || role == "main") return Clue::none;
+  if (node["itemprop"] == "articleBody") return Clue::content;
+
+  Clue clue = Clue::none;
+  if (node.is_named("nav", "aside", "footer", "button", "figcaption", "label", "form", "search") ||
+      role == "navigation" || role == "banner" || role == "contentinfo" ||
+      role == "complementary" || role == "search" || role == "dialog" || role == "menu" ||
+      role == "toolbar" || node["aria-hidden"] == "true") {
+    clue = Clue::furniture;
+  }
+  // The id of a section or a definition is made of its subject, such as "date-objects".
+  const bool is_named_by_topic =
+      heads_a_section || node.is(Node::heading) || node.is_named("dt", "a", "span", "p", "li");
+  for (std::string_view names : {node["class"], is_named_by_topic ? "" : node["id"]}) {
+    while (!(names = trim(names)).empty()) {
+      const std::string_view name = take_word(names);
+      clue = std::max(clue, is_for_screen_readers(name) ? Clue::furniture : clue_of_name(name));
+    }
+  }
+  return clue;
+}
+
+// Whether the id spells the heading that the element begins with.
+bool is_named_after_its_heading(const Document& document, NodeId id) {
+  const Node& node = document[id];
+  if (node["id"].empty() || node["id"].starts_with("comments")) return false;
+  return node.name == "section" || node["class"].find("sect") != std::string_view::npos;
+}
+
+}  // namespace
+
+std::vector<Clue> clues_of(const Document& document) {
+  std::vector<Clue> clues(document.size());
+  for (NodeId id = 0; id < document.size(); ++id) {
+    const Node& node = document[id];
+    clues[id] = clue_of(node, is_named_after_its_heading(document, id));
+    // A highlighter's classes, such as "comment", describe the code.
+    if (node.is(Node::code | Node::preformatted) && clues[id] < Clue::hidden) {
+      clues[id] = Clue::none;
+      for (const NodeId end = node.end; id + 1 < end;) {
+        ++id;
+        if (document[id].is(Node::unseen) || document[id].name == "button")
+          clues[id] = Clue::unseen;
+      }
+    }
+  }
+  return clues;
+}
+
+}  // namespace crawler

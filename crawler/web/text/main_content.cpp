@@ -1,0 +1,235 @@
+#include "crawler/web/text/main_content.h"
+
+#include <algorithm>
+
+#include "crawler/web/ascii.h"
+#include "crawler/web/text/clues.h"
+#include "crawler/web/text/measures.h"
+
+namespace crawler {
+namespace {
+
+// Furniture that holds this much of the prose is a wrapper with a misleading name.
+constexpr double share_of_a_wrapper = 0.5;
+// A child that holds this much of the prose is the content, and its siblings are not.
+constexpr double share_of_the_body = 0.7;
+
+class Finder {
+ public:
+  Finder(const Document& document, std::string_view title)
+      : document_(document), title_(title), clues_(clues_of(document)), omitted_(document.size()) {}
+
+  Content find() {
+    omit_by_clues();
+    const NodeId headline = find_headline();
+    NodeId root = landmark();
+    if (!is_reference(root)) {
+      root = narrowed(best_container());
+      omit_links_within(root);
+      trim_ends(root);
+    }
+    keep_only(root, headline);
+    return {std::move(omitted_), headline};
+  }
+
+ private:
+  bool holds(NodeId outer, NodeId inner) const {
+    return outer <= inner && inner < document_[outer].end;
+  }
+
+  void omit_by_clues() {
+    const auto omit_from = [&](Clue weakest) {
+      for (NodeId id = 0; id < document_.size(); ++id) omitted_[id] = clues_[id] >= weakest;
+      measures_ = measure(document_, omitted_);
+    };
+    omit_from(Clue::comments);
+    if (measures_[0].prose < least_prose) {
+      // A forum's thread, or a page that a script unveils.
+      const std::vector<Measure> without = measures_;
+      omit_from(Clue::unseen);
+      if (measures_[0].prose < least_prose + 2 * without[0].prose) omit_from(Clue::comments);
+    }
+    const NodeId densest = densest_parent();
+    for (NodeId id = 0; id < document_.size(); ++id) {
+      if (clues_[id] != Clue::furniture) continue;
+      const bool is_wrapper =
+          holds(id, densest) || (measures_[id].prose > share_of_a_wrapper * measures_[0].prose &&
+                                 !document_[id].is_named("nav", "footer", "aside"));
+      omitted_[id] = !is_wrapper;
+    }
+    measures_ = measure(document_, omitted_);
+  }
+
+  // The element with the most prose close beneath it.
+  NodeId densest_parent() const {
+    std::vector<double> scores(document_.size());
+    for (NodeId id = 1; id < document_.size(); ++id) {
+      const NodeId parent = document_[id].parent;
+      scores[id] += measures_[id].own_prose * 0.5;
+      scores[parent] += measures_[id].own_prose;
+      scores[document_[parent].parent] += measures_[id].own_prose * 0.5;
+    }
+    std::vector<double> weights(document_.size(), 1);
+    for (NodeId id = 1; id < document_.size(); ++id) {
+      const Node& node = document_[id];
+      weights[id] = weights[node.parent];
+      if (clues_[id] == Clue::furniture)
+        weights[id] *= node.is_named("nav", "footer", "aside") ? 0.1 : 0.5;
+      scores[id] *= weights[id] * (clues_[id] == Clue::content ? 2 : 1);
+    }
+    return static_cast<NodeId>(std::max_element(scores.begin(), scores.end()) - scores.begin());
+  }
+
+  // The page's one `main`, if it has most of the text.
+  NodeId landmark() const {
+    NodeId found = 0;
+    for (NodeId id = 1; id < document_.size(); ++id) {
+      if ((document_[id].name == "main" || document_[id]["role"] == "main") &&
+          measures_[id].text > 0 && 2 * measures_[id].prose >= measures_[0].prose)
+        found = id;
+    }
+    return found;
+  }
+
+  // A manual's page, where lists of links and single words are content. So they are on a page that
+  // has nothing else.
+  bool is_reference(NodeId root) const {
+    const Measure& all = measures_[root];
+    return all.prose < least_prose || (root != 0 && all.code > 0.02 * all.text) ||
+           all.code > 0.1 * all.text;
+  }
+
+  NodeId best_container() const {
+    NodeId best = 0;
+    for (NodeId id = 1; id < document_.size(); ++id) {
+      if (document_[id].is(Node::block) && measures_[id].worth() >= measures_[best].worth())
+        best = id;
+    }
+    while (best != 0 && is_part_of_a_flow(best)) best = document_[best].parent;
+    return best;
+  }
+
+  bool is_part_of_a_flow(NodeId id) const {
+    const Node& node = document_[id];
+    return !node.is(Node::block) || node.is(Node::heading | Node::preformatted) ||
+           node.is_named("p", "ul", "ol", "li", "dl", "dd", "blockquote", "table", "tbody", "tr");
+  }
+
+  NodeId narrowed(NodeId root) const {
+    for (NodeId at = root;;) {
+      NodeId heaviest = 0;
+      document_.for_each_child(at, [&](NodeId id) {
+        if (measures_[id].prose >= share_of_the_body * measures_[root].prose) heaviest = id;
+      });
+      if (heaviest == 0 || goes_on_beside(heaviest))
+        return is_part_of_a_flow(at) ? flow_around(at) : at;
+      at = heaviest;
+    }
+  }
+
+  NodeId flow_around(NodeId id) const {
+    while (id != 0 && is_part_of_a_flow(id)) id = document_[id].parent;
+    return id;
+  }
+
+  // Whether the text that an element holds continues in its siblings.
+  bool goes_on_beside(NodeId body) const {
+    const Node& node = document_[body];
+    if (clues_[body] == Clue::content && clues_[node.parent] != Clue::content) return false;
+    bool goes_on = measures_[node.parent].own_prose > 0;
+    document_.for_each_child(node.parent, [&](NodeId id) {
+      const Node& other = document_[id];
+      if (id == body || measures_[id].text == 0) return;
+      const bool is_alike = other.name == node.name && other["class"] == node["class"] &&
+                            (!node["class"].empty() || node.name == "section");
+      goes_on |= (measures_[id].prose > 0 &&
+                  (is_alike || other.is_named("p", "blockquote", "ul", "ol", "dl"))) ||
+                 other.is_named("pre", "table");
+    });
+    return goes_on;
+  }
+
+  void omit_links_within(NodeId root) {
+    for (NodeId id = root + 1; id < document_[root].end; ++id) {
+      const Node& node = document_[id];
+      const Measure& all = measures_[id];
+      if (node.name == "table" && all.prose > 0) id = node.end - 1;
+      if (!node.is(Node::block) ||
+          node.is_named("li", "td", "th", "tr", "tbody", "thead", "dt", "dd"))
+        continue;
+      if (all.links > 0.6 * all.text && all.prose < 0.3 * all.text) omitted_[id] = 1;
+    }
+  }
+
+  // Bylines, dates and buttons stand before the first paragraph and after the last.
+  void trim_ends(NodeId root) {
+    NodeId first = 0;
+    NodeId last = 0;
+    for (NodeId id = root; id < document_[root].end;
+         id = omitted_[id] != 0 ? document_[id].end : id + 1) {
+      if (omitted_[id] != 0 || measures_[id].own_prose == 0) continue;
+      if (first == 0) first = id;
+      last = std::max(last, document_[id].end);
+    }
+    for (NodeId id = root + 1; id < document_[root].end; ++id) {
+      const Node& node = document_[id];
+      if (node.end > first && id < last) continue;
+      if (node.is(Node::preformatted) ||
+          node.is_named("table", "ul", "ol", "dl", "p", "blockquote") ||
+          (node.is(Node::heading) && id < first)) {
+        id = node.end - 1;
+      } else if (node.is_text() || node.is(Node::heading)) {
+        omitted_[id] = 1;
+      }
+    }
+  }
+
+  NodeId find_headline() const {
+    const std::string title = letters_of(title_);
+    for (NodeId id = 1; id < document_.size(); ++id) {
+      if (!document_[id].is_named("h1", "h2") || measures_[id].text == 0) continue;
+      const std::string words = letters_of(text_of(document_, id));
+      if (3 * words.size() > title.size() && title.find(words) != std::string::npos) return id;
+    }
+    return 0;
+  }
+
+  static std::string letters_of(std::string_view text) {
+    std::string letters = ascii_lower(text);
+    std::erase_if(letters,
+                  [](char c) { return c >= 0 && !is_ascii_alpha(c) && !is_ascii_digit(c); });
+    return letters;
+  }
+
+  void keep_only(NodeId root, NodeId headline) {
+    for (NodeId id = 1; id < document_.size(); ++id) {
+      if (holds(id, root) || (headline != 0 && holds(id, headline))) {
+        omitted_[id] = 0;
+      } else if (!holds(root, id) && (headline == 0 || !holds(headline, id))) {
+        omitted_[id] = 1;
+      }
+    }
+  }
+
+  const Document& document_;
+  const std::string_view title_;
+  const std::vector<Clue> clues_;
+  Omissions omitted_;
+  std::vector<Measure> measures_;
+};
+
+}  // namespace
+
+Content main_content(const Document& document, std::string_view title) {
+  return Finder(document, title).find();
+}
+
+Content whole_page(const Document& document) {
+  Content content{Omissions(document.size())};
+  for (NodeId id = 0; id < document.size(); ++id) {
+    content.omitted[id] = document[id].is(Node::unseen) && document[id].name != "noscript";
+  }
+  return content;
+}
+
+}  // namespace crawler

@@ -1,0 +1,77 @@
+#include "crawler/web/text/measures.h"
+
+#include "crawler/web/ascii.h"
+
+namespace crawler {
+namespace {
+
+// A character of Chinese, Japanese or Korean says as much as three letters.
+float letters_in(std::string_view text) {
+  int letters = 0;
+  for (const unsigned char byte : text) {
+    letters += byte <= ' ' || (byte & 0xC0) == 0x80 ? 0 : byte >= 0xE3 && byte <= 0xED ? 3 : 1;
+  }
+  return static_cast<float>(letters);
+}
+
+bool ends_a_sentence(std::string_view text) {
+  text = trim(text);
+  for (const std::string_view mark :
+       {".", "!", "?", ":", ".\"", "”", "»", "“", "。", "！", "？", "।", "؟"}) {
+    if (text.ends_with(mark)) return true;
+  }
+  return false;
+}
+
+// Where a node stands.
+struct Place {
+  NodeId block = 0;
+  bool is_omitted = false;
+  bool in_link = false;
+  bool in_code = false;
+  bool ends_a_sentence = false;  // for a block: its last text does
+};
+
+}  // namespace
+
+std::vector<Measure> measure(const Document& document, const Omissions& omitted) {
+  std::vector<Measure> measures(document.size());
+  std::vector<Measure> own(document.size());
+  std::vector<Place> places(document.size());
+  for (NodeId id = 1; id < document.size(); ++id) {
+    const Node& node = document[id];
+    Place& place = places[id] = places[node.parent];
+    if ((place.is_omitted |= omitted[id] != 0)) continue;
+    if (node.is(Node::block)) place = {id, false, place.in_link, place.in_code};
+    place.in_code |= node.is(Node::code | Node::preformatted);
+    // A link within the page is a footnote's, or a table of contents.
+    place.in_link |= node.name == "a" && node.find("href") &&
+                     !(node["href"].starts_with('#') && node["href"].size() > 1);
+    const float letters = letters_in(node.text);
+    if (letters == 0) continue;
+    for (Measure* sum : {&measures[id], &own[place.block]}) {
+      sum->text += letters;
+      sum->code += place.in_code ? letters : 0;
+      sum->links += place.in_link && !place.in_code ? letters : 0;
+    }
+    places[place.block].ends_a_sentence = ends_a_sentence(node.text);
+  }
+  for (NodeId id = document.size(); id-- > 1;) {
+    const Node& node = document[id];
+    Measure& sum = measures[id];
+    const float plain = own[id].text - own[id].links;
+    const bool is_data = node.is(Node::preformatted) || node.is_named("td", "th");
+    const float least = is_data ? 1 : places[id].ends_a_sentence ? 20 : 80;
+    if (plain >= least && plain >= 0.4 * own[id].text && !node.is(Node::heading))
+      sum.own_prose = plain;
+    sum.prose += sum.own_prose;
+    Measure& above = measures[node.parent];
+    above.text += sum.text;
+    above.links += sum.links;
+    above.code += sum.code;
+    above.prose += sum.prose;
+  }
+  return measures;
+}
+
+}  // namespace crawler
