@@ -5,7 +5,7 @@ KILLS ?= 1000
 FUZZ_SECONDS ?= 600
 BUILD = cmake --build build --parallel $(JOBS)
 
-.PHONY: build run test test-build test-kills test-replay test-asan test-tsan fuzz
+.PHONY: build run test test-build test-kills test-browser test-asan test-tsan fuzz
 .PHONY: bench bench-scale bench-seen bench-archive lint clean
 
 build:
@@ -42,9 +42,10 @@ test: test-build
 test-kills: test-build
 	BLOOMCRAWL_KILLS=$(KILLS) build/e2e_tests --gtest_filter='Crash.*'
 
-test-replay: build tests/replay/node_modules
-	@scripts/install-packages test replay
-	node tests/replay/replay.js build/bloomcrawl build
+test-browser: build tests/browser/node_modules
+	@scripts/install-packages test browser
+	node tests/browser/report.js build/bloomcrawl build
+	node tests/browser/replay.js build/bloomcrawl build
 
 test-asan test-tsan: test-%: tests/e2e/node_modules
 	cmake --preset $*

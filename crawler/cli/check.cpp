@@ -16,14 +16,15 @@
 namespace crawler {
 namespace {
 
-// A check sets the first three itself. It must lose no link, and must read the pages again.
-constexpr std::array<std::string_view, 7> fixed_options = {
-    "assets", "outside-links", "skip-files", "store", "warc-size", "dedup", "error-rate"};
+// A check sets the first four itself. It must lose no link, and must read the pages again.
+constexpr std::array<std::string_view, 8> fixed_options = {
+    "assets", "references", "outside-links", "skip-files",
+    "store",  "warc-size",  "dedup",         "error-rate"};
 
 Arguments crawl_arguments(const Arguments& flags) {
   Arguments arguments = with_config(flags);
   for (const std::string_view name : fixed_options) arguments.erase(std::string(name));
-  for (const std::string_view name : std::span(fixed_options).first(3))
+  for (const std::string_view name : std::span(fixed_options).first(4))
     arguments[std::string(name)] = {{"true"}};
   // A config's `out` is its crawl's.
   if (!flags.contains("out")) arguments.erase("out");

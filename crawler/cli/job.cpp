@@ -81,13 +81,15 @@ void amend_job(storage::CrawlDatabase& database, const Arguments& arguments, con
   const bool has_pages = counters[Counter::fetched] > 0;
   const bool rules_changed =
       has_changed({"scope", "include", "exclude", "blocklist", "ignore-robots"});
-  if (rules_changed || has_new_seeds || has_changed({"strip-param", "assets", "outside-links"}) ||
+  if (rules_changed || has_new_seeds ||
+      has_changed({"strip-param", "assets", "outside-links", "references"}) ||
       database.property(property::blocklist_stamp) != stamp_of(settings.blocklist)) {
     database.set_property(property::rules,
                           std::to_string(database.number_property(property::rules) + 1));
   }
   if (begins_pass) return;
-  if (has_pages && (rules_changed || has_changed({"strip-param", "assets", "outside-links"}))) {
+  if (has_pages &&
+      (rules_changed || has_changed({"strip-param", "assets", "outside-links", "references"}))) {
     console.say(fmt::format(
         "The new rules apply to what is queued and to links found from now on. Links that earlier "
         "rules left out were not kept, and cannot be followed now: that takes {}.",

@@ -85,6 +85,8 @@ const auto options = std::to_array<Option>({
    [](Settings& s, Values v) { s.fetches_assets = parse_switch(v[0]); }},
   {{"outside-links", "", "Also fetch each link that leaves the scope, without crawling on from it", Form::flag},
    [](Settings& s, Values v) { s.fetches_outside_links = parse_switch(v[0]); }},
+  {{"references", "", "Also follow cite attributes and link elements such as rel=canonical", Form::flag},
+   [](Settings& s, Values v) { s.follows_references = parse_switch(v[0]); }},
   {{"strip-param", "NAME", "Remove a query parameter: a name, a prefix*, @tracking or @session", Form::list},
    [](Settings& s, Values v) { s.strip_params = ParamStripper(v); }},
   {{"ignore-robots", "", "Disregard robots.txt and nofollow, for sites of your own", Form::flag},

@@ -43,7 +43,8 @@ std::vector<Parameter> page_export_parameters() {
           {"keep-opted-out", "", "Also pages that say noindex, or that they are not for AI",
            Form::flag},
           {"csv", "", "Write CSV in place of JSON Lines", Form::flag},
-          {"assets", "", "With --format links, also images, styles, scripts and fonts", Form::flag},
+          {"assets", "", "With --format links, also images, styles, scripts, fonts and references",
+           Form::flag},
           reading_memory_option};
 }
 

@@ -72,7 +72,8 @@ bool PageFinisher::finish(Visit& visit, ScanRequest request) {
   request.must_be_sitemap = is_success && row.kind == storage::UrlKind::sitemap;
   request.may_be_sitemap = request.must_be_sitemap ||
                            (is_success && row.depth == 0 && row.kind == storage::UrlKind::page);
-  request.wanted.assets = shared_.settings.fetches_assets;
+  request.wanted = {.assets = shared_.settings.fetches_assets,
+                    .references = shared_.settings.follows_references};
   request.is_named_as_css = visit.url.path().ends_with(".css");
   const BodyScan scan = scan_body(response, headers, request, scanner_);
   if (scan.cut && request.most_bytes < max_scanned_bytes) return false;

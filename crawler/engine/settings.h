@@ -42,6 +42,7 @@ struct Settings {
   bool ignore_robots = false;
   bool fetches_assets = false;
   bool fetches_outside_links = false;
+  bool follows_references = false;
   bool skips_files = false;  // bodies that hold no links are cut short
 
   int64_t max_pages = 0;

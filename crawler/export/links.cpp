@@ -10,8 +10,8 @@ namespace crawler {
 namespace {
 
 void add_line(std::string& lines, Dialect dialect, std::string_view source, const FoundLink& link) {
-  constexpr std::array<std::string_view, 6> kinds = {"link",    "frame", "related",
-                                                     "refresh", "asset", "asset"};
+  constexpr std::array<std::string_view, 7> kinds = {"link",      "frame", "related", "refresh",
+                                                     "reference", "asset", "asset"};
   Line(dialect, lines)
       .text("source", source)
       .text("target", link.target)
@@ -37,7 +37,9 @@ void export_links(const CaptureSource& source, const LinksOptions& options,
 
   pipeline.run(source, [&](Capture& capture, size_t thread) -> Pipeline::Sequel {
     LinkReader& reader = readers[thread];
-    const ScannedPage* page = reader.scan(capture, {.assets = options.with_assets, .labels = true});
+    const ScannedPage* page = reader.scan(
+        capture,
+        {.assets = options.with_assets, .labels = true, .references = options.with_assets});
     if (!reader.warning().empty())
       console.warn(fmt::format("{:.200}: {}", capture.url, reader.warning()));
     if (page == nullptr) return {};

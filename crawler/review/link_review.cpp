@@ -86,7 +86,9 @@ class Review {
   }
 
   CheckTotals follow_links() {
-    const Wanted wanted{.assets = is_thorough() || troubles_.has_assets(), .labels = true};
+    const Wanted wanted{.assets = is_thorough() || troubles_.has_assets(),
+                        .labels = true,
+                        .references = is_thorough()};
     const auto is_wanted = [&](const storage::PageRow& page) {
       if (wanted.assets && may_be_style_sheet(page.result) && page.kind == storage::UrlKind::asset)
         return true;

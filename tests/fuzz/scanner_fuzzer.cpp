@@ -56,7 +56,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   const std::size_t padding = data[0] >= 128 ? 0 : 1024;
   const std::string page = std::string(padding, ' ').append(input).append(padding / 8, ' ');
   const auto has_bit = [&](int bit) { return (data[1] >> bit & 1) != 0; };
-  const crawler::Wanted wanted{has_bit(7), has_bit(6), has_bit(5), has_bit(4)};
+  const crawler::Wanted wanted{has_bit(7), has_bit(6), has_bit(5), has_bit(4), has_bit(3)};
   const tests::Scan whole = tests::scan(page, type, page.size(), wanted);
   require(tests::scan(page, type, data[1] % 128 + 1, wanted) == whole);
 

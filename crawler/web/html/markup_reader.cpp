@@ -43,7 +43,8 @@ void MarkupReader::start(Syntax syntax) {
   details_ = wants_details ? &collector_.details() : nullptr;
   for (Reading& reading : readings_) {
     reading.tokenizer.reset((wanted.assets ? asset_attributes : 0) |
-                            (wants_details ? detail_attributes : 0));
+                            (wants_details ? detail_attributes : 0) |
+                            (wanted.references ? set_of(Attribute::cite) : 0));
     reading.tokenizer.report_text(wants_details);
   }
   readings_[0].context = {};
@@ -64,7 +65,7 @@ std::string_view MarkupReader::read(std::string_view bytes) {
 bool MarkupReader::can_skip_tags() const {
   return reading_count_ == 1 && readings_[0].tokenizer.between_tags() &&
          !readings_[0].context.needs_every_tag() && !collector_.wanted().assets &&
-         (details_ == nullptr || !details_->needs_every_token());
+         !collector_.wanted().references && (details_ == nullptr || !details_->needs_every_token());
 }
 
 void MarkupReader::read_indexed(std::string_view& input) {

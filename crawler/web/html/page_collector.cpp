@@ -36,6 +36,16 @@ bool names_related_page(std::string_view rel) {
   return related;
 }
 
+// Such a URL is an origin, a name or an endpoint, and need not answer a GET.
+bool names_a_service(std::string_view rel) {
+  const std::string words = ascii_lower(rel);
+  for (const std::string_view sign : {"preconnect", "dns-prefetch", "pingback", "webmention",
+                                      "edituri", "profile", "endpoint", "micropub", "hub", "."}) {
+    if (words.find(sign) != std::string::npos) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 void PageCollector::start(Wanted wanted) {
@@ -56,7 +66,10 @@ void PageCollector::start(Wanted wanted) {
 
 void PageCollector::add_tag(const Tag& tag, bool in_document) {
   if (tag.element() == Element::a) details_.end_tag(Element::a);  // Links do not nest.
+  const std::size_t links_before = hrefs_.size();
   if (wanted_.assets) add_assets(tag);
+  if (const auto cited = tag[Attribute::cite]; cited && wanted_.references)
+    add_link(*cited, LinkKind::reference);
   const auto href = tag[Attribute::href];
   switch (tag.element()) {
     case Element::a:
@@ -70,8 +83,12 @@ void PageCollector::add_tag(const Tag& tag, bool in_document) {
       if (const auto src = tag[Attribute::src]) add_link(*src, LinkKind::frame);
       return;
     case Element::link:
-      if (href && names_related_page(keyword_text(tag[Attribute::rel].value_or(""), scratch_))) {
+      if (!href) return;
+      if (const auto rel = keyword_text(tag[Attribute::rel].value_or(""), scratch_);
+          names_related_page(rel)) {
         add_link(*href, LinkKind::related, &tag);
+      } else if (wanted_.references && hrefs_.size() == links_before && !names_a_service(rel)) {
+        add_link(*href, LinkKind::reference, &tag);
       }
       return;
     case Element::base:

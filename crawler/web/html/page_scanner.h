@@ -28,12 +28,13 @@ inline constexpr std::size_t max_label_bytes = 256;
 inline constexpr std::size_t max_detail_bytes = std::size_t{8} << 20;
 
 enum class LinkKind : std::uint8_t {
-  anchor,   // a, area
-  frame,    // frame, iframe
-  related,  // link rel=next, prev or alternate
-  refresh,  // meta http-equiv=refresh
-  asset,    // an image, style sheet, script or the like, named by an attribute
-  styled,   // the same, named in CSS
+  anchor,     // a, area
+  frame,      // frame, iframe
+  related,    // link rel=next, prev or alternate
+  refresh,    // meta http-equiv=refresh
+  reference,  // any other link element that names a document, or a cite attribute
+  asset,      // an image, style sheet, script or the like, named by an attribute
+  styled,     // the same, named in CSS
 };
 
 // What to find beside the links. Each slows the scan.
@@ -42,6 +43,7 @@ struct Wanted {
   bool labels = false;  // each link's text and rel
   bool ids = false;
   bool text = false;
+  bool references = false;
 };
 
 struct ScannedLink {

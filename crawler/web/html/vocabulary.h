@@ -21,6 +21,7 @@ enum class Attribute : std::uint8_t {
   data,
   id,
   alt,
+  cite,
   // From here on, those that are kept only when assets are wanted.
   srcset,
   imagesrcset,
@@ -39,30 +40,20 @@ enum class Attribute : std::uint8_t {
 };
 
 // In the order of the enumeration.
-inline constexpr auto attribute_names = std::to_array<std::string_view>({"href",
-                                                                         "xlink:href",
-                                                                         "src",
-                                                                         "rel",
-                                                                         "name",
-                                                                         "content",
-                                                                         "http-equiv",
-                                                                         "charset",
-                                                                         "data",
-                                                                         "id",
-                                                                         "alt",
-                                                                         "srcset",
-                                                                         "imagesrcset",
-                                                                         "poster",
-                                                                         "background",
-                                                                         "style",
-                                                                         "data-src",
-                                                                         "data-srcset",
-                                                                         "data-lazy",
-                                                                         "data-lazy-src",
-                                                                         "data-lazy-srcset",
-                                                                         "data-original",
-                                                                         "data-bg",
-                                                                         "data-poster"});
+inline constexpr auto attribute_names =
+    std::to_array<std::string_view>({"href",          "xlink:href",
+                                     "src",           "rel",
+                                     "name",          "content",
+                                     "http-equiv",    "charset",
+                                     "data",          "id",
+                                     "alt",           "cite",
+                                     "srcset",        "imagesrcset",
+                                     "poster",        "background",
+                                     "style",         "data-src",
+                                     "data-srcset",   "data-lazy",
+                                     "data-lazy-src", "data-lazy-srcset",
+                                     "data-original", "data-bg",
+                                     "data-poster"});
 static_assert(attribute_names.size() == static_cast<std::size_t>(Attribute::other));
 
 using AttributeSet = std::uint32_t;

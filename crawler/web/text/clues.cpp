@@ -8,23 +8,16 @@
 namespace crawler {
 namespace {
 
-enum class Word : uint8_t { other, subject, body, furniture, comments, modifier };
-
-constexpr std::string_view furniture_words =
-    "ad ads advert advertisement advertising adsense banner sponsor sponsored promo promotion "
-    "outbrain taboola dfp werbung anzeige "
-    "nav navi navbar navigation navheader navfooter subnav topnav sidenav menu breadcrumb "
-    "breadcrumbs pagination "
-    "pager paging skip toolbar topbar masthead footer sidebar rail widget "
-    "share shares sharing sharedaddy sharebar social addthis print follow likes "
-    "related relatedposts recommended recommendations recirc trending popular more readmore teaser "
-    "teasers "
-    "newsletter subscribe subscription signup login paywall donate cta "
-    "cookie cookies consent gdpr popup modal overlay tooltip "
-    "byline author authors bio dateline date timestamp meta metadata postmeta tags taglist "
-    "categories "
-    "caption credit credits copyright disclaimer gallery slideshow slider carousel "
-    "headerlink permalink editsection linenos";
+enum class Word : uint8_t {
+  other,
+  subject,
+  body,
+  furniture,
+  navigation,
+  intrusion,
+  modifier,
+  embed
+};
 
 Word meaning_of(std::string_view word) {
   static const auto meanings = [] {
@@ -32,14 +25,31 @@ Word meaning_of(std::string_view word) {
     const auto give = [&](Word meaning, std::string_view words) {
       while (!words.empty()) by_word[take_until(words, ' ')] = meaning;
     };
-    give(Word::furniture, furniture_words);
-    give(Word::comments,
+    give(Word::furniture,
+         "ad ads advert advertisement advertising adsense banner sponsor sponsored promo promotion "
+         "outbrain taboola dfp werbung anzeige sidebar rail widget ticker notification "
+         "share shares sharing sharedaddy sharebar social sociable addthis follow likes "
+         "related relatedposts recommended recommendations recirc trending popular more readmore "
+         "teasers "
+         "newsletter subscribe subscription signup login paywall donate cta "
+         "popup modal overlay tooltip rollover "
+         "byline author authors bio dateline date timestamp meta metadata postmeta tags taglist "
+         "categories "
+         "caption credit credits copyright disclaimer gallery slideshow slider carousel");
+    give(Word::navigation,
+         "nav navi navbar navigation navheader navfooter subnav topnav sidenav menu breadcrumb "
+         "breadcrumbs "
+         "pagination pager paging skip toolbar topbar masthead footer headerlink permalink "
+         "editsection linenos");
+    give(Word::intrusion,
          "comment comments commentlist disqus respond replies kommentar kommentare comentarios "
-         "commentaires");
+         "commentaires "
+         "cookie cookies consent gdpr");
     give(Word::subject, "article entry post story news blog");
     give(Word::body, "body content text");
     // As in "has-sidebar" and "tag-social": the rest describes the page, and not this element.
-    give(Word::modifier, "has with without no is tag category");
+    give(Word::modifier, "has with without no non not is tag category");
+    give(Word::embed, "embed oembed");
     return by_word;
   }();
   const auto found = meanings.find(word);
@@ -65,7 +75,9 @@ Clue clue_of_name(std::string_view name) {
     if (word == Word::modifier) break;
     if (word == Word::body && last == Word::subject) clue = std::max(clue, Clue::content);
     if (word == Word::furniture) clue = std::max(clue, Clue::furniture);
-    if (word == Word::comments) clue = Clue::comments;
+    if (word == Word::navigation) clue = std::max(clue, Clue::navigation);
+    if (word == Word::intrusion) clue = Clue::intrusion;
+    if (word == Word::embed && clue == Clue::furniture) return Clue::none;  // a post that is quoted
     last = word;
   }
   return clue;
@@ -73,7 +85,7 @@ Clue clue_of_name(std::string_view name) {
 
 bool is_hidden(const Node& node) {
   if (const auto hidden = node.find("hidden")) return *hidden != "until-found";
-  if (node.name == "dialog" && !node.find("open")) return true;
+  if (node.name == "noscript" || (node.name == "dialog" && !node.find("open"))) return true;
   std::string style = ascii_lower(node["style"]);
   std::erase(style, ' ');
   return style.find("display:none") != std::string::npos ||
@@ -85,7 +97,7 @@ bool is_for_screen_readers(std::string_view name) {
          name == "screen-reader-text" || name == "hidden";
 }
 
-Clue clue_of(const Node& node, bool heads_a_section) {
+Clue clue_of(const Node& node, bool in_content) {
   if (node.is(Node::unseen)) return Clue::unseen;
   if (node.is_text() || node.is_named("html", "body")) return Clue::none;
   if (is_hidden(node)) return Clue::hidden;
@@ -94,16 +106,26 @@ Clue clue_of(const Node& node, bool heads_a_section) {
   if (node["itemprop"] == "articleBody") return Clue::content;
 
   Clue clue = Clue::none;
-  if (node.is_named("nav", "aside", "footer", "button", "figcaption", "label", "form", "search") ||
-      role == "navigation" || role == "banner" || role == "contentinfo" ||
-      role == "complementary" || role == "search" || role == "dialog" || role == "menu" ||
-      role == "toolbar" || node["aria-hidden"] == "true") {
+  if (node.is_named("nav", "footer", "search") || role == "navigation" || role == "banner" ||
+      role == "contentinfo" || role == "search" || role == "menu" || role == "toolbar") {
+    clue = Clue::navigation;
+  } else if (role == "dialog" || role == "alertdialog") {
+    clue = Clue::intrusion;
+  } else if ((node.is_named("aside", "button", "figcaption", "label", "form") &&
+              !role.starts_with("doc-") && role != "note" &&
+              node["class"].find("footnote") == std::string_view::npos) ||
+             role == "complementary" || node["aria-hidden"] == "true" ||
+             (!in_content && (node.name == "header" || node["id"] == "header"))) {
     clue = Clue::furniture;
   }
   // The id of a section or a definition is made of its subject, such as "date-objects".
+  const std::string_view id = node["id"];
   const bool is_named_by_topic =
-      heads_a_section || node.is(Node::heading) || node.is_named("dt", "a", "span", "p", "li");
-  for (std::string_view names : {node["class"], is_named_by_topic ? "" : node["id"]}) {
+      std::count(id.begin(), id.end(), '-') >= 3 || node.is(Node::heading) ||
+      node.is_named("dt", "a", "span", "p", "li") ||
+      ((node.name == "section" || node["class"].find("sect") != std::string_view::npos) &&
+       id != "comments");
+  for (std::string_view names : {node["class"], is_named_by_topic ? "" : id}) {
     while (!(names = trim(names)).empty()) {
       const std::string_view name = take_word(names);
       clue = std::max(clue, is_for_screen_readers(name) ? Clue::furniture : clue_of_name(name));
@@ -112,20 +134,16 @@ Clue clue_of(const Node& node, bool heads_a_section) {
   return clue;
 }
 
-// Whether the id spells the heading that the element begins with.
-bool is_named_after_its_heading(const Document& document, NodeId id) {
-  const Node& node = document[id];
-  if (node["id"].empty() || node["id"].starts_with("comments")) return false;
-  return node.name == "section" || node["class"].find("sect") != std::string_view::npos;
-}
-
 }  // namespace
 
 std::vector<Clue> clues_of(const Document& document) {
   std::vector<Clue> clues(document.size());
+  NodeId content_end = 0;
   for (NodeId id = 0; id < document.size(); ++id) {
     const Node& node = document[id];
-    clues[id] = clue_of(node, is_named_after_its_heading(document, id));
+    if (node.is_named("main", "article", "section") || node["role"] == "main")
+      content_end = std::max(content_end, node.end);
+    clues[id] = clue_of(node, id < content_end);
     // A highlighter's classes, such as "comment", describe the code.
     if (node.is(Node::code | Node::preformatted) && clues[id] < Clue::hidden) {
       clues[id] = Clue::none;

@@ -10,8 +10,9 @@ namespace crawler {
 enum class Clue : uint8_t {
   none,
   content,    // it says that it is the article
-  furniture,  // navigation, sharing, captions and the like, unless it holds the article
-  comments,   // which may be longer than the article, and are never it
+  furniture,  // sidebars, sharing, captions and the like, unless it holds the article, code or data
+  navigation,  // or a footer, unless it holds the article
+  intrusion,   // comments and consent forms, which may be longer than the article, and are never it
   hidden,
   unseen,
 };

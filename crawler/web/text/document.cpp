@@ -26,7 +26,7 @@ uint8_t traits_of(std::string_view name) {
     give(Node::preformatted, "listing plaintext pre xmp");
     give(Node::unseen,
          "annotation annotation-xml applet audio canvas datalist head iframe noembed noframes "
-         "noscript object rp script select style svg template textarea title video");
+         "object rp script select style svg template textarea title video");
     return by_name;
   }();
   const auto found = traits.find(name);

@@ -4,6 +4,7 @@
 
 #include "crawler/web/ascii.h"
 #include "crawler/web/text/clues.h"
+#include "crawler/web/text/grid.h"
 #include "crawler/web/text/measures.h"
 
 namespace crawler {
@@ -20,8 +21,8 @@ class Finder {
       : document_(document), title_(title), clues_(clues_of(document)), omitted_(document.size()) {}
 
   Content find() {
-    omit_by_clues();
-    const NodeId headline = find_headline();
+    const NodeId headline = omit_by_clues();
+    omit_other_articles(headline);
     NodeId root = landmark();
     if (!is_reference(root)) {
       root = narrowed(best_container());
@@ -37,25 +38,54 @@ class Finder {
     return outer <= inner && inner < document_[outer].end;
   }
 
-  void omit_by_clues() {
+  // Returns the headline, which is often in a header that goes.
+  NodeId omit_by_clues() {
     const auto omit_from = [&](Clue weakest) {
       for (NodeId id = 0; id < document_.size(); ++id) omitted_[id] = clues_[id] >= weakest;
       measures_ = measure(document_, omitted_);
     };
-    omit_from(Clue::comments);
+    omit_from(Clue::intrusion);
     if (measures_[0].prose < least_prose) {
       // A forum's thread, or a page that a script unveils.
       const std::vector<Measure> without = measures_;
       omit_from(Clue::unseen);
-      if (measures_[0].prose < least_prose + 2 * without[0].prose) omit_from(Clue::comments);
+      // The notices that scripts show are short.
+      if (without[0].text > 0 && measures_[0].prose < 4 * least_prose + 8 * without[0].prose)
+        omit_from(Clue::intrusion);
     }
+    const NodeId headline = find_headline();
     const NodeId densest = densest_parent();
     for (NodeId id = 0; id < document_.size(); ++id) {
+      const bool is_wrapper = holds(id, densest) && measures_[id].prose >= least_prose;
+      if (clues_[id] == Clue::navigation) omitted_[id] = !is_wrapper;
       if (clues_[id] != Clue::furniture) continue;
-      const bool is_wrapper =
-          holds(id, densest) || (measures_[id].prose > share_of_a_wrapper * measures_[0].prose &&
-                                 !document_[id].is_named("nav", "footer", "aside"));
-      omitted_[id] = !is_wrapper;
+      const bool has_most_prose =
+          measures_[id].prose > std::max(least_prose, share_of_a_wrapper * measures_[0].prose) &&
+          document_[id].name != "aside";
+      omitted_[id] = !is_wrapper && !has_most_prose && !holds_code_or_data(id);
+    }
+    measures_ = measure(document_, omitted_);
+    if (measures_[0].text == 0) omit_from(Clue::unseen);
+    return headline;
+  }
+
+  bool holds_code_or_data(NodeId root) const {
+    for (NodeId id = root; id < document_[root].end; ++id) {
+      if (measures_[id].text == 0) continue;
+      if (document_[id].is(Node::preformatted) ||
+          (document_[id].is(Node::block) && grid_of(document_, id).has_header))
+        return true;
+    }
+    return false;
+  }
+
+  // Beside the article that has the headline, other articles are teasers.
+  void omit_other_articles(NodeId headline) {
+    NodeId own = headline;
+    while (own != 0 && document_[own].name != "article") own = document_[own].parent;
+    if (own == 0 || measures_[own].prose < 3 * least_prose) return;
+    for (NodeId id = 0; id < document_.size(); ++id) {
+      if (document_[id].name == "article" && !holds(id, own) && !holds(own, id)) omitted_[id] = 1;
     }
     measures_ = measure(document_, omitted_);
   }
@@ -73,7 +103,7 @@ class Finder {
     for (NodeId id = 1; id < document_.size(); ++id) {
       const Node& node = document_[id];
       weights[id] = weights[node.parent];
-      if (clues_[id] == Clue::furniture)
+      if (clues_[id] >= Clue::furniture)
         weights[id] *= node.is_named("nav", "footer", "aside") ? 0.1 : 0.5;
       scores[id] *= weights[id] * (clues_[id] == Clue::content ? 2 : 1);
     }
@@ -95,7 +125,9 @@ class Finder {
   // has nothing else.
   bool is_reference(NodeId root) const {
     const Measure& all = measures_[root];
-    return all.prose < least_prose || (root != 0 && all.code > 0.02 * all.text) ||
+    return all.prose < least_prose ||
+           (root != 0 && (all.code > 0.02 * all.text || holds_code_or_data(root) ||
+                          all.prose < 0.1 * all.text)) ||
            all.code > 0.1 * all.text;
   }
 
@@ -144,7 +176,7 @@ class Finder {
                             (!node["class"].empty() || node.name == "section");
       goes_on |= (measures_[id].prose > 0 &&
                   (is_alike || other.is_named("p", "blockquote", "ul", "ol", "dl"))) ||
-                 other.is_named("pre", "table");
+                 other.name == "table" || holds_code_or_data(id);
     });
     return goes_on;
   }
@@ -153,7 +185,10 @@ class Finder {
     for (NodeId id = root + 1; id < document_[root].end; ++id) {
       const Node& node = document_[id];
       const Measure& all = measures_[id];
-      if (node.name == "table" && all.prose > 0) id = node.end - 1;
+      if (node.is(Node::block) && !grid_of(document_, id).rows.empty()) {
+        id = node.end - 1;
+        continue;
+      }
       if (!node.is(Node::block) ||
           node.is_named("li", "td", "th", "tr", "tbody", "thead", "dt", "dd"))
         continue;
@@ -176,7 +211,7 @@ class Finder {
       if (node.end > first && id < last) continue;
       if (node.is(Node::preformatted) ||
           node.is_named("table", "ul", "ol", "dl", "p", "blockquote") ||
-          (node.is(Node::heading) && id < first)) {
+          !grid_of(document_, id).rows.empty() || (node.is(Node::heading) && id < first)) {
         id = node.end - 1;
       } else if (node.is_text() || node.is(Node::heading)) {
         omitted_[id] = 1;
@@ -196,8 +231,9 @@ class Finder {
 
   static std::string letters_of(std::string_view text) {
     std::string letters = ascii_lower(text);
-    std::erase_if(letters,
-                  [](char c) { return c >= 0 && !is_ascii_alpha(c) && !is_ascii_digit(c); });
+    std::erase_if(letters, [](char c) {
+      return static_cast<unsigned char>(c) < 0x80 && !is_ascii_alpha(c) && !is_ascii_digit(c);
+    });
     return letters;
   }
 
@@ -227,7 +263,7 @@ Content main_content(const Document& document, std::string_view title) {
 Content whole_page(const Document& document) {
   Content content{Omissions(document.size())};
   for (NodeId id = 0; id < document.size(); ++id) {
-    content.omitted[id] = document[id].is(Node::unseen) && document[id].name != "noscript";
+    content.omitted[id] = document[id].is(Node::unseen);
   }
   return content;
 }

@@ -15,7 +15,6 @@ float letters_in(std::string_view text) {
 }
 
 bool ends_a_sentence(std::string_view text) {
-  text = trim(text);
   for (const std::string_view mark :
        {".", "!", "?", ":", ".\"", "”", "»", "“", "。", "！", "？", "।", "؟"}) {
     if (text.ends_with(mark)) return true;
@@ -29,7 +28,8 @@ struct Place {
   bool is_omitted = false;
   bool in_link = false;
   bool in_code = false;
-  bool ends_a_sentence = false;  // for a block: its last text does
+  bool in_contents = false;
+  std::string_view last_text;  // of a block
 };
 
 }  // namespace
@@ -42,10 +42,11 @@ std::vector<Measure> measure(const Document& document, const Omissions& omitted)
     const Node& node = document[id];
     Place& place = places[id] = places[node.parent];
     if ((place.is_omitted |= omitted[id] != 0)) continue;
-    if (node.is(Node::block)) place = {id, false, place.in_link, place.in_code};
+    if (node.is(Node::block)) place = {id, false, place.in_link, place.in_code, place.in_contents};
     place.in_code |= node.is(Node::code | Node::preformatted);
-    // A link within the page is a footnote's, or a table of contents.
-    place.in_link |= node.name == "a" && node.find("href") &&
+    // Links within the page, and those of a table of contents, are the page's own content.
+    place.in_contents |= node["class"].starts_with("toc");
+    place.in_link |= node.name == "a" && node.find("href") && !place.in_contents &&
                      !(node["href"].starts_with('#') && node["href"].size() > 1);
     const float letters = letters_in(node.text);
     if (letters == 0) continue;
@@ -54,15 +55,20 @@ std::vector<Measure> measure(const Document& document, const Omissions& omitted)
       sum->code += place.in_code ? letters : 0;
       sum->links += place.in_link && !place.in_code ? letters : 0;
     }
-    places[place.block].ends_a_sentence = ends_a_sentence(node.text);
+    if (!place.in_link || places[place.block].last_text.empty())
+      places[place.block].last_text = trim(node.text);
   }
   for (NodeId id = document.size(); id-- > 1;) {
     const Node& node = document[id];
     Measure& sum = measures[id];
     const float plain = own[id].text - own[id].links;
     const bool is_data = node.is(Node::preformatted) || node.is_named("td", "th");
-    const float least = is_data ? 1 : places[id].ends_a_sentence ? 20 : 80;
-    if (plain >= least && plain >= 0.4 * own[id].text && !node.is(Node::heading))
+    const std::string_view ending = places[id].last_text;
+    const float least = is_data || places[id].in_contents ? 1 : ends_a_sentence(ending) ? 20 : 80;
+    const bool is_teaser =
+        (ending.ends_with("...") || ending.ends_with("…") || ending.ends_with("…]")) &&
+        (node.name != "p" || own[id].links > 0) && plain < 400 && !is_data;
+    if (plain >= least && plain >= 0.4 * own[id].text && !node.is(Node::heading) && !is_teaser)
       sum.own_prose = plain;
     sum.prose += sum.own_prose;
     Measure& above = measures[node.parent];

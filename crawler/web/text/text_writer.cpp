@@ -133,7 +133,7 @@ void TextWriter::add_verbatim(std::string_view lines) {
 
 void TextWriter::add_code_block(std::string_view code, std::string_view language) {
   while (!code.empty() && is_ascii_space(code.back())) code.remove_suffix(1);
-  while (code.starts_with('\n')) code.remove_prefix(1);
+  code.remove_prefix(code.substr(0, code.find_first_not_of(" \t\n")).rfind('\n') + 1);
   if (code.empty()) return;
   end_paragraph();
   if (!line_break_.empty()) {

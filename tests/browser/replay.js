@@ -1,14 +1,14 @@
 // Crawls Python's manual with --assets, recrawls it, stops the server, and replays both passes from
 // the WACZ. Usage: node replay.js PROGRAM SCREENSHOT_FOLDER
 import assert from "node:assert/strict";
-import { execFile, execFileSync } from "node:child_process";
+import { execFile } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
 import http from "node:http";
 import os from "node:os";
 import path from "node:path";
 import { promisify } from "node:util";
-import { chromium } from "playwright-core";
+import { launch } from "./chromium.js";
 
 const [program, screenshots] = process.argv.slice(2);
 const manual = "/usr/share/doc/python3.11/html";
@@ -114,10 +114,7 @@ try {
   fs.writeFileSync(path.join(scratch, "index.html"), "<!doctype html><title>Replay</title>");
   player = await serve(scratch);
 
-  browser = await chromium.launch({
-    executablePath: execFileSync("which", ["chromium"], { encoding: "utf8" }).trim(),
-    args: ["--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
-  });
+  browser = await launch();
   for (const wacz of ["plain.wacz", "blocked.wacz"]) {
     for (const time of passes) await replay(browser, player.origin, wacz, time, start);
   }

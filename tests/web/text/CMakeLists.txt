@@ -1,0 +1,1 @@
+bloomcrawl_tests(text_tests . text)

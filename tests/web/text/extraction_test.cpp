@@ -1,0 +1,115 @@
+#include "crawler/web/text/extraction.h"
+
+#include <gmock/gmock.h>
+
+namespace crawler {
+namespace {
+
+using namespace testing;
+
+std::string markdown(std::string_view html) {
+  return extract({html, Syntax::html, "https://a.test/docs/page"}, {Style::markdown, true}).text;
+}
+
+std::string main_text(const std::string& html, Style style = Style::plain) {
+  return extract({html, Syntax::html, "https://a.test/", "The headline | Site"}, {style}).text;
+}
+
+std::string paragraphs(const std::string& word, int count) {
+  std::string html;
+  for (int i = 0; i < count; ++i)
+    html += "<p>A sentence about " + word +
+            " that runs on for long enough to be taken for a paragraph of prose.</p>";
+  return html;
+}
+
+TEST(Markdown, KeepsTheStructure) {
+  const std::vector<std::pair<std::string, std::string>> cases = {
+      {"<h2>A <b>b</b><br>c</h2><p>one\n two<br>three<p>four",
+       "## A **b** c\n\none two  \nthree\n\nfour"},
+      {"<ul><li>a<ol><li>b<li>c</ol><li>d</ul>e", "- a\n  1. b\n  2. c\n- d\n\ne"},
+      {"<ol start=9><li><p>a<p>b<li><pre>c\n d</pre></ol>",
+       "9. a\n\n   b\n\n10. ```\n    c\n     d\n    ```"},
+      {"<blockquote><p>a<p>b</blockquote><hr>", "> a\n>\n> b\n\n***"},
+      {"<pre><code class=language-c++>a  &lt; b\n\n```</code></pre>",
+       "````c++\na  < b\n\n```\n````"},
+      {"<code>a`b</code> <em> c </em>d<b></b>", "`` a`b `` *c* d"},
+      {"<a href='../x y(1)'>a</a> <img src=i.png alt='[p]'>",
+       "[a](https://a.test/x%20y\\(1\\)) ![\\[p\\]](https://a.test/docs/i.png)"},
+      {"<a href=/x><div>a</div><div>b</div></a>", "[a](https://a.test/x)\n\n[b](https://a.test/x)"},
+      {"<table><caption>T</caption><tr><th>a<th>b<th>c<tr><td rowspan=2>d|e<td "
+       "colspan=2>f<br>g<tr><td>h<td><code>i|j</code></table>",
+       "T\n\n| a | b | c |\n| --- | --- | --- |\n| d\\|e | f<br>g |  |\n|  | h | `i\\|j` |"},
+      {"<div class=table><div class=header>a</div><div "
+       "class=header>b</div><div>c</div><div>d</div></div>",
+       "| a | b |\n| --- | --- |\n| c | d |"},
+      {"<table><tr><td><h1>a</h1><td>b<tr><td>c<td>d</table>", "# a\n\nb\n\nc\n\nd"}};
+  for (const auto& [html, expected] : cases) EXPECT_EQ(markdown(html), expected) << html;
+}
+
+TEST(Markdown, APagesWordsNeverBecomeMarkup) {
+  EXPECT_EQ(markdown("&lt;script&gt; *a* _b_ snake_case [c](d) &amp;amp; AT&amp;T `e`"),
+            "\\<script> \\*a\\* \\_b\\_ snake_case \\[c\\](d) \\&amp; AT&T \\`e\\`");
+  EXPECT_EQ(markdown("<p># a<p>- b<p>1. c<p>&gt; d<p>1.5 - e"),
+            "\\# a\n\n\\- b\n\n1\\. c\n\n\\> d\n\n1.5 - e");
+  EXPECT_EQ(markdown("<a href=' java\nscript:alert(1)'>a</a> <img src='data:x'>!<a href=/>b</a>"),
+            "a \\![b](https://a.test/)");
+}
+
+TEST(MainContent, IsTheArticleWithoutWhatSurroundsIt) {
+  const std::string page =
+      "<header><a href=/>Site</a><nav><a href=/a>Section</a></nav></header><div class='layout "
+      "with-sidebar'>"
+      "<div class=post><h1>The headline</h1><div class=byline>By Somebody</div><div>" +
+      paragraphs("story", 4) +
+      "<div class=shareButtons>Share this</div><p hidden>Unseen</p><ul><li><a href=/1>Another "
+      "one</a></ul>" +
+      "</div></div><div id=comments>" + paragraphs("opinions", 20) + "</div><aside>" +
+      paragraphs("offers", 3) + "</aside></div><div class=cookie-notice>" +
+      paragraphs("cookies", 6) + "</div><footer>Legal</footer>";
+  EXPECT_EQ(main_text(page), main_text(paragraphs("story", 4)));
+  EXPECT_EQ(main_text(page, Style::markdown),
+            "# The headline\n\n" + main_text(paragraphs("story", 4)));
+}
+
+TEST(MainContent, SurvivesAWrapperWithAMisleadingName) {
+  for (const std::string open :
+       {"<form>", "<div class=content-sidebar-wrap>", "<div class=comments>",
+        "<div style='display: none'>", "<noscript><div>"}) {
+    EXPECT_EQ(main_text("<body><nav><a href=/>Home</a></nav>" + open + paragraphs("story", 12)),
+              main_text(paragraphs("story", 12)))
+        << open;
+  }
+}
+
+TEST(MainContent, OfAShortPageOrAnIndexIsAllButItsNavigation) {
+  EXPECT_EQ(main_text("<nav><a href=/>Home</a></nav><h2>Files</h2><ul><li><a href=a>a</a><li><a "
+                      "href=b>b</a></ul><footer>Legal</footer>"),
+            "Files\n\na\nb");
+}
+
+TEST(MainContent, KeepsCodeAndTablesBesideTheProse) {
+  const std::string text = main_text(
+      "<div><pre><span class=comment># first</span></pre></div><div>" + paragraphs("story", 30) +
+      "</div><div id=date-table><table><tr><th>a<th>b</table></div>");
+  EXPECT_THAT(text, AllOf(StartsWith("# first"), EndsWith("a\tb")));
+}
+
+TEST(Extraction, ClosesXhtmlsEmptyElementsAndSkipsScripts) {
+  EXPECT_EQ(
+      extract({"<title/><script src='a'/><p>a<script>'<p>b'</script>c", Syntax::xml}, {}).text,
+      "ac");
+}
+
+TEST(Extraction, GivesEveryMatchOfEachSelection) {
+  const Extraction found =
+      extract({"<html lang=de><nav><a href=1>a<b>b</b></a><a><p>c</p>d</a></nav><script type=ld>{ "
+               "\"x\": 1 }</script>"},
+              {.selections = {"nav a", "a@href", "script[type=ld]", "h1"}});
+  EXPECT_EQ(found.language, "de");
+  EXPECT_THAT(found.fields, ElementsAre(ElementsAre("ab", "c d"), ElementsAre("1"),
+                                        ElementsAre("{ \"x\": 1 }"), IsEmpty()));
+}
+
+}  // namespace
+}  // namespace crawler
