@@ -41,7 +41,7 @@ storage::Row Frontier::add(storage::UrlRow url) {
   url.row = ++counters_[Counter::seen];
   counters_[Counter::deepest] = std::max<int64_t>(counters_[Counter::deepest], url.depth);
   pager_.offer(url);
-  journal_bytes_ += entry_bytes<storage::UrlRow> + url.url.size();
+  journal_bytes_ += entry_bytes<storage::UrlRow> + url.url.size() + url.remote_referrer.size();
   if (journal_bytes_ >= policy_.journal_bytes / 2) work_for_committer_.notify_one();
   return journal_.urls.emplace_back(std::move(url)).row;
 }
@@ -50,6 +50,12 @@ void Frontier::add_shortcut(storage::UrlRow known) {
   const std::lock_guard lock(mutex_);
   journal_bytes_ += entry_bytes<storage::UrlRow>;
   journal_.shortcuts.push_back(std::move(known));
+}
+
+void Frontier::post(const std::string& worker, std::string_view line) {
+  const std::lock_guard lock(mutex_);
+  journal_bytes_ += 2 * line.size();
+  journal_.post(worker, line);
 }
 
 void Frontier::count(const storage::Counters& more) {
@@ -80,6 +86,7 @@ std::shared_ptr<const std::string> Frontier::uncommitted_note(const std::string&
 
 std::optional<Time> Frontier::lease(int lane, Time now, std::vector<Lease>& leases) {
   const std::lock_guard lock(mutex_);
+  is_permitted_ = now < permitted_until_;
   dispatch(now, lane);
   auto& inbox = inboxes_[static_cast<size_t>(lane)];
   std::move(inbox.begin(), inbox.end(), std::back_inserter(leases));
@@ -96,8 +103,8 @@ std::optional<Time> Frontier::lease(int lane, Time now, std::vector<Lease>& leas
 }
 
 bool Frontier::may_lease() const {
-  return !closed_ && open_ < policy_.connections && unfinished_ < 2 * policy_.connections &&
-         journal_bytes_ < policy_.journal_bytes &&
+  return !closed_ && is_permitted_ && !is_winding_down_ && open_ < policy_.connections &&
+         unfinished_ < 2 * policy_.connections && journal_bytes_ < policy_.journal_bytes &&
          counters_[Counter::fetched] + unfinished_ < policy_.max_pages &&
          counters_[Counter::bytes] < policy_.max_bytes && !is_out_of_work();
 }
@@ -301,6 +308,7 @@ Ending Frontier::replenish(storage::CrawlReader& database, Time now) {
   std::unique_lock lock(mutex_);
   pager_.page(database, lock, now);
   if (unfinished_ == 0 && !seeding_ && journal_.empty() && dirty_hosts_.empty()) {
+    if (is_winding_down_) return Ending::wound_down;
     if (counters_[Counter::fetched] >= policy_.max_pages) return Ending::max_pages;
     if (counters_[Counter::bytes] >= policy_.max_bytes) return Ending::max_bytes;
     const auto deepest = static_cast<uint32_t>(counters_[Counter::deepest]);
@@ -315,6 +323,17 @@ uint32_t Frontier::level() const {
   return pager_.level();
 }
 
+void Frontier::permit_until(Time end, Time now) {
+  const std::lock_guard lock(mutex_);
+  permitted_until_ = end;
+  if (!std::exchange(is_permitted_, now < end) && now < end) wake_(0);
+}
+
+void Frontier::wind_down() {
+  const std::lock_guard lock(mutex_);
+  interrupted_ |= !std::exchange(is_winding_down_, true);
+}
+
 void Frontier::close() {
   const std::lock_guard lock(mutex_);
   closed_ = true;
@@ -324,7 +343,9 @@ void Frontier::close() {
 Progress Frontier::progress(Time now) const {
   const std::lock_guard lock(mutex_);
   Progress progress{.counters = counters_, .open = open_, .hosts = schedule_.live()};
-  if (open_ >= policy_.connections) {
+  if (!is_permitted_) {
+    progress.hindrance = Hindrance::cluster;
+  } else if (open_ >= policy_.connections) {
     progress.hindrance = Hindrance::connections;
   } else if (journal_bytes_ >= policy_.journal_bytes) {
     progress.hindrance = Hindrance::disk;

@@ -19,7 +19,17 @@
 namespace frontier {
 
 // What holds the crawl back at this moment.
-enum class Hindrance { none, delay, crawl_delay, slowed, back_off, address, connections, disk };
+enum class Hindrance {
+  none,
+  delay,
+  crawl_delay,
+  slowed,
+  back_off,
+  address,
+  connections,
+  disk,
+  cluster
+};
 
 struct Progress {
   storage::Counters counters;
@@ -30,7 +40,7 @@ struct Progress {
   std::string url;  // of the host that it concerns
 };
 
-enum class Ending { none, out_of_work, max_pages, max_bytes };
+enum class Ending { none, out_of_work, max_pages, max_bytes, wound_down };
 
 class Frontier {
  public:
@@ -47,6 +57,8 @@ class Frontier {
   // Queues a URL that has just won in the seen set, and returns its row. It can be leased at once.
   storage::Row add(storage::UrlRow url);
   void add_shortcut(storage::UrlRow known);
+  // Adds a line to the parcel for another worker.
+  void post(const std::string& worker, std::string_view line);
   void count(const storage::Counters& more);
   // Until `all` is true the crawl neither ends nor goes deeper.
   void seeds_admitted(int64_t chunks, bool all);
@@ -96,6 +108,11 @@ class Frontier {
   Ending replenish(storage::CrawlReader& database, Time now);
   uint32_t level() const;
 
+  // No lease is handed out from then on, unless this is called again.
+  void permit_until(Time end, Time now);
+  // Hands out no more leases, and ends once those that are out are committed.
+  void wind_down();
+
   // Hands out no more leases, and ends all waiting.
   void close();
   Progress progress(Time now) const;
@@ -123,6 +140,9 @@ class Frontier {
   int unfinished_ = 0;        // leases
   bool seeding_ = true;
   bool closed_ = false;
+  bool is_winding_down_ = false;
+  Time permitted_until_ = Time::max();
+  bool is_permitted_ = true;
   bool interrupted_ = false;
 
   storage::Counters counters_;

@@ -18,7 +18,7 @@ struct Task {
   // This is the URL that waits for it, and whose host is blocked meanwhile.
   std::shared_ptr<const storage::UrlRow> errand_for;
 
-  size_t memory() const { return sizeof(Task) + 96 + url.url.size(); }
+  size_t memory() const { return sizeof(Task) + 96 + url.url.size() + url.remote_referrer.size(); }
 };
 
 // The right to send one request. It goes back to the frontier exactly once.

@@ -23,7 +23,8 @@ enum class Counter : uint8_t {
   unchanged,
   gone,
   revisits,
-  // From here on, the reasons why a link was not followed.
+  elsewhere,  // URLs that are with another worker of a cluster
+              // From here on, the reasons why a link was not followed.
   invalid,
   other_scheme,
   out_of_scope,
@@ -37,11 +38,11 @@ enum class Counter : uint8_t {
 };
 
 inline constexpr auto counter_names = std::to_array<std::string_view>(
-    {"seen",         "fetched",      "failed",        "skipped",         "bytes",
-     "deepest",      "http_errors",  "warnings",      "false_positives", "new",
-     "changed",      "unchanged",    "gone",          "revisits",        "invalid",
-     "other_scheme", "out_of_scope", "excluded",      "blocklist",       "trap",
-     "nofollow",     "robots",       "redirect_loop", "too_many_hops"});
+    {"seen",    "fetched",      "failed",       "skipped",         "bytes",
+     "deepest", "http_errors",  "warnings",     "false_positives", "new",
+     "changed", "unchanged",    "gone",         "revisits",        "elsewhere",
+     "invalid", "other_scheme", "out_of_scope", "excluded",        "blocklist",
+     "trap",    "nofollow",     "robots",       "redirect_loop",   "too_many_hops"});
 static_assert(counter_names.size() == static_cast<size_t>(Counter::too_many_hops) + 1);
 inline constexpr auto first_reason = static_cast<size_t>(Counter::invalid);
 
@@ -59,7 +60,7 @@ struct Counters {
   int64_t queued() const {
     const Counters& count = *this;
     return count[Counter::seen] - count[Counter::fetched] - count[Counter::failed] -
-           count[Counter::skipped];
+           count[Counter::skipped] - count[Counter::elsewhere];
   }
 };
 

@@ -16,7 +16,7 @@ CREATE TABLE counters(name TEXT PRIMARY KEY, value INTEGER) WITHOUT ROWID;
 CREATE TABLE seeds(id INTEGER PRIMARY KEY, digest TEXT, typed INTEGER, lines TEXT,
   UNIQUE(digest, typed));
 CREATE TABLE urls(id INTEGER PRIMARY KEY, host INTEGER, url TEXT, referrer INTEGER, depth INTEGER,
-  hops INTEGER, kind INTEGER);
+  hops INTEGER, kind INTEGER, remote_referrer TEXT);
 CREATE TABLE queue(host INTEGER, depth INTEGER, url INTEGER, PRIMARY KEY(host, depth, url))
   WITHOUT ROWID;
 CREATE TABLE results(id INTEGER PRIMARY KEY, url INTEGER, outcome INTEGER, status INTEGER,
@@ -32,13 +32,16 @@ CREATE TABLE hosts(id INTEGER PRIMARY KEY, pages INTEGER, last_request INTEGER,
   retry_at INTEGER);
 CREATE TABLE notes(key TEXT PRIMARY KEY, value BLOB);
 CREATE TABLE warcs(id INTEGER PRIMARY KEY, name TEXT, length INTEGER);
+CREATE TABLE elsewhere(url INTEGER PRIMARY KEY, holder TEXT);
+CREATE TABLE parcels(receiver TEXT, number INTEGER, links_so_far INTEGER, epoch INTEGER, lines BLOB);
+CREATE UNIQUE INDEX parcels_by_receiver ON parcels(receiver, number, links_so_far);
 
 CREATE VIEW known_urls AS
   SELECT u.id, u.url,
     substr(u.url, instr(u.url, '//') + 2, instr(substr(u.url, instr(u.url, '//') + 2), '/') - 1)
       AS host,
     CASE u.kind WHEN 0 THEN 'page' WHEN 1 THEN 'sitemap' ELSE 'asset' END AS kind,
-    u.depth, (SELECT url FROM urls WHERE id = u.referrer) AS referrer
+    u.depth, coalesce(u.remote_referrer, (SELECT url FROM urls WHERE id = u.referrer)) AS referrer
   FROM urls u;
 CREATE VIEW pages AS
   SELECT u.*, nullif(r.status, 0) AS status, r.error, r.warning, r.content_type, r.bytes,
@@ -156,15 +159,22 @@ void CrawlDatabase::write(const Batch& batch) {
         "INSERT INTO notes VALUES (?, ?) ON CONFLICT DO UPDATE SET value = excluded.value",
         note.key, Blob{*note.value});
   }
+  for (const Parcel& parcel : batch.parcels) {
+    const ParcelTotals before = parcels_to(parcel.to);
+    connection_.run("INSERT INTO parcels VALUES (?, ?, ?, ?, ?)", parcel.to, before.parcels + 1,
+                    before.links + parcel.links, number_property(parcel_epoch_property),
+                    Blob{parcel.lines});
+  }
   if (batch.seed_chunks_admitted) {
     set_property("seed_chunks_admitted", std::to_string(*batch.seed_chunks_admitted));
   }
 }
 
 void CrawlDatabase::write_urls(std::span<const UrlRow> urls) {
-  static const BulkInsert into_urls("urls", "(?,?,?,?,?,?,?)");
+  static const BulkInsert into_urls("urls", "(?,?,?,?,?,?,?,?)");
   into_urls.run(connection_, urls, [](Query& insert, const UrlRow& url) {
-    insert.bind(url.row, url.host, url.url, url.referrer, url.depth, url.hops, url.kind);
+    insert.bind(url.row, url.host, url.url, url.referrer, url.depth, url.hops, url.kind,
+                OrNull{url.remote_referrer});
   });
 
   // In key order, each leaf of the queue is visited once.
@@ -206,10 +216,23 @@ void CrawlDatabase::write(const Counters& counters) {
 }
 
 void CrawlDatabase::promote(const UrlRow& url, const UrlRow& shortcut) {
-  connection_.run("UPDATE urls SET depth = ?, referrer = ?, hops = ? WHERE id = ?", shortcut.depth,
-                  shortcut.referrer, shortcut.hops, url.row);
+  connection_.run(
+      "UPDATE urls SET depth = ?, referrer = ?, hops = ?, remote_referrer = ? WHERE id = ?",
+      shortcut.depth, shortcut.referrer, shortcut.hops, OrNull{shortcut.remote_referrer}, url.row);
   connection_.run("UPDATE queue SET depth = ? WHERE host = ? AND depth = ? AND url = ?",
                   shortcut.depth, url.host, url.depth, url.row);
+}
+
+void CrawlDatabase::set_holder(const UrlRow& url, std::string_view holder, Counters& counters) {
+  counters[Counter::elsewhere] += connection_.run(
+      "DELETE FROM queue WHERE host = ? AND depth = ? AND url = ?", url.host, url.depth, url.row);
+  connection_.run("DELETE FROM setbacks WHERE url = ?", url.row);
+  connection_.run("REPLACE INTO elsewhere VALUES (?, ?)", url.row, holder);
+}
+
+void CrawlDatabase::take_back(const UrlRow& url, Counters& counters) {
+  counters[Counter::elsewhere] -= connection_.run("DELETE FROM elsewhere WHERE url = ?", url.row);
+  connection_.run("INSERT INTO queue VALUES (?, ?, ?)", url.host, url.depth, url.row);
 }
 
 void CrawlDatabase::set_error(Row row, std::string_view error) {

@@ -36,6 +36,10 @@ class CrawlDatabase : public CrawlReader {
 
   // Moves a URL to a lower depth, under the referrer that reached it there.
   void promote(const UrlRow& url, const UrlRow& shortcut);
+  // For a URL without a result: another worker has fetched it or, with no name, is to.
+  void set_holder(const UrlRow& url, std::string_view holder, Counters& counters);
+  // Queues such a URL again.
+  void take_back(const UrlRow& url, Counters& counters);
   void set_error(Row row, std::string_view error);
   // Replaces a finished URL's result and queues it again. Returns its host.
   HostId requeue(Row row, Counters& counters);

@@ -12,8 +12,8 @@
   "r.id"
 #define SETBACK_COLUMNS \
   "1, r.status, r.error, '', '', 0, '', 0, '', '', r.at, 0, 0, 0, 0, 0, 0, '', '', 0, 0, 0, 0"
-#define PAGE_COLUMNS \
-  ", u.id, u.url, u.depth, (SELECT url FROM urls WHERE id = u.referrer), u.kind, u.hops"
+#define REFERRER "coalesce(u.remote_referrer, (SELECT url FROM urls WHERE id = u.referrer))"
+#define PAGE_COLUMNS ", u.id, u.url, u.depth, " REFERRER ", u.kind, u.hops"
 #define URL_COLUMNS "u.id, u.host, u.url, u.referrer, u.depth, u.hops, u.kind"
 
 namespace storage {
@@ -277,6 +277,33 @@ std::vector<Row> CrawlReader::redirects_to(Row row) {
   return sources;
 }
 
+std::string CrawlReader::referrer_of(Row row) {
+  Query found = connection_.query("SELECT " REFERRER " FROM urls u WHERE id = ?", row);
+  return found.next() ? std::string(found.text(0)) : std::string();
+}
+
+std::optional<std::string> CrawlReader::holder_of(Row row) {
+  Query found = connection_.query("SELECT holder FROM elsewhere WHERE url = ?", row);
+  if (!found.next()) return std::nullopt;
+  return std::string(found.text(0));
+}
+
+ParcelTotals CrawlReader::parcels_to(std::string_view worker, int64_t through) {
+  Query found = connection_.query(
+      "SELECT number, links_so_far FROM parcels WHERE receiver = ? AND number <= ? ORDER BY number "
+      "DESC LIMIT 1",
+      worker, through);
+  return found.next() ? ParcelTotals{found.number(0), found.number(1)} : ParcelTotals();
+}
+
+Parcel CrawlReader::parcel(const std::string& worker, int64_t number) {
+  Query found = connection_.query(
+      "SELECT lines, epoch FROM parcels WHERE receiver = ? AND number = ?", worker, number);
+  if (!found.next())
+    throw std::runtime_error(fmt::format("the database lacks parcel {} for {}", number, worker));
+  return {.to = worker, .lines = std::string(found.text(0)), .epoch = found.number(1)};
+}
+
 std::optional<HostRow> CrawlReader::host(HostId id) {
   Query found = connection_.query(
       "SELECT pages, last_request, crawl_delay, paused_until, run, failures, stalled, retry_at "
@@ -329,6 +356,7 @@ std::vector<std::string> CrawlReader::inconsistencies() {
   expect("queued URLs", counted.queued(),
          "SELECT count(*) FROM queue q CROSS JOIN urls u "
          "ON u.id = q.url AND u.host = q.host AND u.depth = q.depth");
+  expect("URLs with other workers", counted[Counter::elsewhere], "SELECT count(*) FROM elsewhere");
   expect("fetched URLs", counted[Counter::fetched],
          "SELECT count(*) FROM results WHERE outcome = 0");
   expect("failed URLs", counted[Counter::failed], "SELECT count(*) FROM results WHERE outcome = 1");

@@ -41,6 +41,11 @@ struct SeedChunk {
   std::string lines;
 };
 
+struct ParcelTotals {
+  int64_t parcels = 0;
+  int64_t links = 0;
+};
+
 class CrawlReader {
  public:
   // Refuses a file that is not a crawl database, or is of a newer format.
@@ -59,6 +64,7 @@ class CrawlReader {
   int64_t seed_chunks_admitted() { return number_property("seed_chunks_admitted"); }
 
   std::optional<UrlRow> url(Row row);
+  std::string referrer_of(Row row);
   // The next few.
   std::vector<UrlRow> urls_after(Row row);
   // Every URL past a row, in order, until `take` returns false.
@@ -90,6 +96,11 @@ class CrawlReader {
   // In this pass.
   int64_t times_fetched(Row row);
   std::vector<Row> redirects_to(Row row);
+
+  // Nothing unless the URL is with another worker. See CrawlDatabase::set_holder().
+  std::optional<std::string> holder_of(Row row);
+  ParcelTotals parcels_to(std::string_view worker, int64_t through = INT64_MAX);
+  Parcel parcel(const std::string& worker, int64_t number);
 
   std::optional<HostRow> host(HostId id);
   // The first host at or past `id` that has a queue.

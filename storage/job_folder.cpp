@@ -9,8 +9,8 @@ namespace storage {
 namespace fs = std::filesystem;
 
 bool JobFolder::owns(const fs::path& path) const {
-  const fs::path inside =
-      fs::weakly_canonical(fs::absolute(path)).lexically_relative(fs::canonical(root_));
+  const fs::path inside = fs::weakly_canonical(fs::absolute(path))
+                              .lexically_relative(fs::weakly_canonical(fs::absolute(root_)));
   const fs::path top = root_ / *inside.begin();
   return top == warcs() || top == seen() || top == secrets() || top == lock_file() ||
          top.string().starts_with(database().string());

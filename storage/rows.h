@@ -1,6 +1,7 @@
 // What the crawl database holds, as values. docs/job-folder.md describes the tables.
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <cstdint>
 #include <memory>
@@ -39,6 +40,7 @@ struct UrlRow {
   uint32_t depth = 0;
   uint8_t hops = 0;  // redirects, nested sitemaps and assets since the last link
   UrlKind kind = UrlKind::page;
+  std::string remote_referrer;  // in place of a row, if another worker found it; not read back
 };
 
 enum class Outcome : uint8_t {
@@ -167,6 +169,17 @@ struct WarcRow {
   uint64_t length = 0;
 };
 
+// Lines for another worker of a cluster. A job numbers those to each worker from 1, and keeps them.
+struct Parcel {
+  static constexpr size_t usual_bytes = 64 << 10;
+
+  std::string to;
+  std::string lines;
+  int64_t links = 0;
+  int64_t epoch = 0;  // set as it is written, from this property
+};
+inline constexpr std::string_view parcel_epoch_property = "handed_epoch";
+
 // All that happened between two commits.
 struct Batch {
   std::vector<UrlRow> urls;
@@ -177,12 +190,24 @@ struct Batch {
   std::vector<Note> notes;
   // Known URLs that were reached again without a link, so perhaps at a lower depth.
   std::vector<UrlRow> shortcuts;
+  std::vector<Parcel> parcels;
   std::optional<int64_t> seed_chunks_admitted;
   Counters counters;
 
+  void post(const std::string& to, std::string_view line) {
+    const auto last = std::find_if(parcels.rbegin(), parcels.rend(),
+                                   [&](const Parcel& parcel) { return parcel.to == to; });
+    Parcel& parcel = last != parcels.rend() && last->lines.size() < Parcel::usual_bytes
+                         ? *last
+                         : parcels.emplace_back(Parcel{to});
+    parcel.lines += line;
+    ++parcel.links;
+  }
+
   bool empty() const {
     return urls.empty() && pages.empty() && other_records.empty() && setbacks.empty() &&
-           hosts.empty() && notes.empty() && shortcuts.empty() && !seed_chunks_admitted;
+           hosts.empty() && notes.empty() && shortcuts.empty() && parcels.empty() &&
+           !seed_chunks_admitted;
   }
 };
 

@@ -17,9 +17,9 @@ namespace crawler {
 namespace {
 
 // A check sets the first four itself. It must lose no link, and must read the pages again.
-constexpr std::array<std::string_view, 8> fixed_options = {
-    "assets", "references", "outside-links", "skip-files",
-    "store",  "warc-size",  "dedup",         "error-rate"};
+constexpr std::array<std::string_view, 11> fixed_options = {
+    "assets", "references", "outside-links", "skip-files", "store", "warc-size",
+    "dedup",  "error-rate", "cluster",       "job",        "worker"};
 
 Arguments crawl_arguments(const Arguments& flags) {
   Arguments arguments = with_config(flags);

@@ -126,7 +126,8 @@ int parse_and_run(int count, const char* const* words) {
       .example = "bloomcrawl crawl https://example.com/",
       .commands = {crawl_command(), resume_command(), recrawl_command(), status_command(),
                    export_command(), extract_command(), check_command(), report_command(),
-                   why_command(), verify_command(), dedup_command(), filter_command()}};
+                   why_command(), verify_command(), dedup_command(), filter_command(),
+                   cluster_command()}};
   CLI::App app("A web crawler that loses no page, in flat memory.", "bloomcrawl");
   app.set_version_flag("--version", "bloomcrawl " BLOOMCRAWL_VERSION);
   app.allow_extras();

@@ -35,6 +35,7 @@ Command why_command();
 Command verify_command();
 Command dedup_command();
 Command filter_command();
+Command cluster_command();
 
 inline constexpr Parameter job_folder_operand{"DIR", "", "The job folder"};
 inline constexpr Parameter job_folders_operand{

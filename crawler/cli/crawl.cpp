@@ -12,6 +12,8 @@ namespace {
 
 std::filesystem::path folder_name(const Arguments& arguments, const Seeds& seeds) {
   if (const auto out = value_of(arguments, "out"); out && !out->empty()) return *out;
+  const auto job = value_of(arguments, "job");
+  if (const auto worker = value_of(arguments, "worker"); job && worker) return *job + "-" + *worker;
   if (const auto config = value_of(arguments, "config")) {
     const std::filesystem::path stem = std::filesystem::path(*config).stem();
     return std::filesystem::is_regular_file(stem) ? stem.string() + "-job" : stem.string();
@@ -30,7 +32,7 @@ std::filesystem::path folder_name(const Arguments& arguments, const Seeds& seeds
 int crawl(const Arguments& flags) {
   const Arguments arguments = with_config(flags);
   const Seeds seeds = seeds_of(arguments);
-  if (seeds.empty()) {
+  if (seeds.empty() && !arguments.contains("cluster")) {
     make_settings(arguments, {});  // A bad value is the more useful thing to hear of.
     throw UsageError("nothing to crawl: give a URL, --seeds FILE, or a --config that has seeds");
   }

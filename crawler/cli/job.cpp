@@ -6,6 +6,7 @@
 #include <set>
 
 #include "crawler/cli/command.h"
+#include "crawler/cli/enrolment.h"
 #include "crawler/cli/seeds.h"
 #include "crawler/cli/signals.h"
 #include "crawler/cli/stored_job.h"
@@ -16,6 +17,7 @@
 #include "crawler/engine/job_state.h"
 #include "crawler/engine/progress.h"
 #include "crawler/engine/robots_cache.h"
+#include "crawler/engine/worker.h"
 #include "dedup/fingerprint.h"
 
 namespace crawler {
@@ -26,29 +28,25 @@ using storage::Counter;
 // Reports each setting that differs from the last run's, and returns their names.
 std::set<std::string> report_changes(const StoredArguments& before, const StoredArguments& after,
                                      Console& console) {
-  const auto text = [](const StoredArguments& arguments, const std::string& name) {
-    const auto found = arguments.find(name);
-    if (found != arguments.end()) return fmt::format("{}", fmt::join(found->second, " "));
-    const Option* option = find_option(name);
-    const std::string_view usual = option != nullptr ? option->parameter.default_value : "";
-    return std::string(usual.empty() ? "not set" : usual);
-  };
   std::set<std::string> changed;
   for (const StoredArguments* arguments : {&before, &after}) {
     for (const auto& [name, values] : *arguments) {
-      if (text(before, name) != text(after, name)) changed.insert(name);
+      if (describe_value(before, name) != describe_value(after, name)) changed.insert(name);
     }
   }
   for (const std::string& name : changed) {
-    console.say(
-        fmt::format("--{} is now {} (was {}).", name, text(after, name), text(before, name)));
+    console.say(fmt::format("--{} is now {} (was {}).", name, describe_value(after, name),
+                            describe_value(before, name)));
   }
   return changed;
 }
 
 void refuse_lasting_changes(const Settings& before, const Settings& after) {
   std::string kept;
-  if (before.stores_warc != after.stores_warc) {
+  if (before.job != after.job || before.worker != after.worker) {
+    kept = before.job.empty() ? "no --cluster"
+                              : fmt::format("--job {} --worker {}", before.job, before.worker);
+  } else if (before.stores_warc != after.stores_warc) {
     kept = before.stores_warc ? "--store warc" : "--store none";
   } else if (before.dedup_is_approximate != after.dedup_is_approximate) {
     kept = before.dedup_is_approximate ? "--dedup approximate" : "--dedup exact";
@@ -67,7 +65,7 @@ void refuse_lasting_changes(const Settings& before, const Settings& after) {
 void amend_job(storage::CrawlDatabase& database, const Arguments& arguments, const Seeds& seeds,
                Settings& settings, bool begins_pass, Console& console) {
   const StoredArguments stored = load_arguments(database);
-  refuse_lasting_changes(lasting_settings(database), settings);
+
   const std::set<std::string> changed =
       report_changes(stored, arguments_to_store(arguments), console);
   const auto has_changed = [&](std::initializer_list<const char*> names) {
@@ -87,7 +85,8 @@ void amend_job(storage::CrawlDatabase& database, const Arguments& arguments, con
     database.set_property(property::rules,
                           std::to_string(database.number_property(property::rules) + 1));
   }
-  if (begins_pass) return;
+  // In a cluster, a URL to try again may be of a site that has moved.
+  if (begins_pass || !settings.job.empty()) return;
   if (has_pages &&
       (rules_changed || has_changed({"strip-param", "assets", "outside-links", "references"}))) {
     console.say(fmt::format(
@@ -138,6 +137,19 @@ void begin_job(storage::CrawlDatabase& database, const Seeds& seeds, Settings& s
   store_seeds(seeds, database, settings, console);
 }
 
+void refuse_what_no_cluster_does(const Settings& settings, const Arguments& arguments, Pass pass) {
+  if (settings.job.empty() && settings.worker.empty() && settings.secrets.cluster.empty()) return;
+  if (settings.job.empty() || settings.worker.empty() || settings.secrets.cluster.empty()) {
+    throw UsageError("--cluster, --job and --worker go together");
+  }
+  const char* const unsupported = pass == Pass::next                  ? "recrawl"
+                                  : is_set(arguments, "retry-failed") ? "--retry-failed"
+                                  : settings.dedup_is_approximate     ? "--dedup approximate"
+                                                                      : nullptr;
+  if (unsupported != nullptr)
+    throw UsageError(fmt::format("{} does not work in a cluster", unsupported));
+}
+
 // Memory that one thread frees must be of use to the others, or the budget would not hold. A little
 // is kept all the same: each page that goes back to the kernel costs a fault when it is next used.
 void tune_allocator(uint64_t memory) {
@@ -174,12 +186,23 @@ int run_stored_job(const Arguments& flags, Pass pass) {
   return run_job(folder, over_stored(flags, stored), pass);
 }
 
-JobRun carry_out_job(storage::JobFolder& folder, const Arguments& arguments, Pass pass,
-                     Console& console, const std::stop_token& stop) {
+JobRun carry_out_job(storage::JobFolder& folder, Arguments arguments, Pass pass, Console& console,
+                     const std::stop_token& stop) {
   const auto started = frontier::Clock::now();
   const bool is_new = !folder.holds_job();
   const Seeds seeds = seeds_of(arguments);
   Settings settings = make_settings(arguments, is_new ? SecretSettings() : load_secrets(folder));
+  if (!is_new) {
+    storage::CrawlReader database(folder.database());
+    refuse_lasting_changes(lasting_settings(database), settings);
+  }
+  refuse_what_no_cluster_does(settings, arguments, pass);
+  std::unique_ptr<Enrolment> cluster;
+  if (!settings.job.empty()) {
+    cluster = std::make_unique<Enrolment>(settings, folder, !seeds.empty(), console);
+    arguments = cluster->completed(arguments, settings);
+    settings = make_settings(arguments, settings.secrets);
+  }
   settings.description = to_json(arguments_to_store(arguments));
   tune_allocator(settings.memory);
   const auto metrics =
@@ -188,6 +211,8 @@ JobRun carry_out_job(storage::JobFolder& folder, const Arguments& arguments, Pas
     console.say(fmt::format("Metrics are at http://127.0.0.1:{}/metrics", metrics->port()));
 
   const auto keep_settings = [&](storage::CrawlDatabase& database) {
+    if (cluster && is_new && seeds.empty()) cluster->copy_seeds(database);
+    if (cluster) cluster->require_the_seeds(database);
     database.set_property(property::settings, settings.description);
     database.set_property(property::blocklist_stamp, stamp_of(settings.blocklist));
     save_secrets(folder, settings.secrets);
@@ -212,7 +237,13 @@ JobRun carry_out_job(storage::JobFolder& folder, const Arguments& arguments, Pas
   }
 
   RunReport report{.before = database.counters(), .was_complete = is_complete(database)};
-  report.stop = run_crawl(folder, database, settings, metrics.get(), console, stop);
+  if (cluster) {
+    const Roster roster = cluster->enter(database, arguments, settings);
+    cluster.reset();
+    report.stop = run_worker(folder, database, settings, roster, metrics.get(), console, stop);
+  } else {
+    report.stop = run_crawl(folder, database, settings, {metrics.get()}, console, stop);
+  }
   report.time = frontier::Clock::now() - started;
   return {std::move(settings), report};
 }
@@ -224,7 +255,7 @@ int run_job(storage::JobFolder& folder, const Arguments& arguments, Pass pass) {
   storage::CrawlReader database(folder.database());
   console.say(summarise(report, folder, database, settings));
   if (report.stop == Stop::asked) return signal_exit_status();
-  return database.counters()[Counter::fetched] == 0 ? 1 : 0;
+  return has_no_page(database) ? 1 : 0;
 }
 
 }  // namespace crawler

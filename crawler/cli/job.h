@@ -22,8 +22,8 @@ struct JobRun {
   RunReport report;
 };
 // Creates the job, or goes on with it under these arguments, which are all of its settings.
-JobRun carry_out_job(storage::JobFolder& folder, const Arguments& arguments, Pass pass,
-                     Console& console, const std::stop_token& stop);
+JobRun carry_out_job(storage::JobFolder& folder, Arguments arguments, Pass pass, Console& console,
+                     const std::stop_token& stop);
 // The same as a whole command, with signals and a summary. Returns the exit status.
 int run_job(storage::JobFolder& folder, const Arguments& arguments, Pass pass = Pass::same);
 // Under the job's own settings, as far as the flags do not change them.

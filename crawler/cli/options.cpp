@@ -7,6 +7,7 @@
 
 #include "crawler/cli/usage_error.h"
 #include "crawler/cli/values.h"
+#include "crawler/cluster/redis.h"
 #include "crawler/engine/budget.h"
 #include "crawler/web/ascii.h"
 
@@ -155,6 +156,12 @@ const auto options = std::to_array<Option>({
 
   {{"metrics", "PORT", "Serve Prometheus metrics at http://127.0.0.1:PORT/metrics", Form::value, "none"},
    [](Settings& s, Values v) { if (!is_none(v)) s.metrics_port = small_count(v, 0, 65535); }},
+  {.parameter = {"cluster", "redis://HOST:PORT", "Share the crawl with other workers, through this Redis"},
+   .apply = [](Settings& s, Values v) { RedisAddress::parse(s.secrets.cluster = v[0]); }, .is_secret = true},
+  {{"job", "NAME", "With --cluster, the crawl's name"},
+   [](Settings& s, Values v) { s.job = parse_name(v[0]); }},
+  {{"worker", "NAME", "With --cluster, this worker's name"},
+   [](Settings& s, Values v) { s.worker = parse_name(v[0]); }},
 });
 // clang-format on
 
@@ -228,6 +235,14 @@ Settings make_settings(const Arguments& arguments, SecretSettings secrets) {
         settings.threads ? fmt::format(" with {} threads", *settings.threads) : "", least >> 20));
   }
   return settings;
+}
+
+std::string describe_value(const StoredArguments& arguments, const std::string& name) {
+  const auto found = arguments.find(name);
+  if (found != arguments.end()) return fmt::format("{}", fmt::join(found->second, " "));
+  const Option* option = find_option(name);
+  const std::string_view usual = option != nullptr ? option->parameter.default_value : "";
+  return std::string(usual.empty() ? "not set" : usual);
 }
 
 StoredArguments arguments_to_store(const Arguments& arguments) {

@@ -48,5 +48,7 @@ Settings make_settings(const Arguments& arguments, SecretSettings secrets);
 // The arguments that a job keeps in its database: no secrets, no defaults, and no relative paths.
 using StoredArguments = std::map<std::string, std::vector<std::string>>;
 StoredArguments arguments_to_store(const Arguments& arguments);
+// Its values, or else its default, for a message.
+std::string describe_value(const StoredArguments& arguments, const std::string& name);
 
 }  // namespace crawler

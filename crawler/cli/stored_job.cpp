@@ -23,19 +23,6 @@ std::string escape(std::string_view bytes) {
   return text;
 }
 
-StoredArguments from_json(std::string_view text, const std::string& place) {
-  try {
-    StoredArguments arguments;
-    for (const auto& [name, values] : json::parse(text).get<StoredArguments>()) {
-      auto& decoded = arguments[percent_decode(name)];
-      for (const std::string& value : values) decoded.push_back(percent_decode(value));
-    }
-    return arguments;
-  } catch (const json::exception&) {  // Its message would quote the text.
-    throw std::runtime_error(place + " cannot be read: it is damaged");
-  }
-}
-
 constexpr std::string_view login_prefix = "login ";
 
 }  // namespace
@@ -70,8 +57,21 @@ std::string to_json(const StoredArguments& arguments) {
   return object.dump();
 }
 
+StoredArguments arguments_from_json(std::string_view text, const std::string& place) {
+  try {
+    StoredArguments arguments;
+    for (const auto& [name, values] : json::parse(text).get<StoredArguments>()) {
+      auto& decoded = arguments[percent_decode(name)];
+      for (const std::string& value : values) decoded.push_back(percent_decode(value));
+    }
+    return arguments;
+  } catch (const json::exception&) {  // Its message would quote the text.
+    throw std::runtime_error(place + " cannot be read: it is damaged");
+  }
+}
+
 StoredArguments load_arguments(storage::CrawlReader& database) {
-  return from_json(database.property(property::settings), "the job's settings");
+  return arguments_from_json(database.property(property::settings), "the job's settings");
 }
 
 Arguments over_stored(Arguments given, const StoredArguments& stored) {
@@ -82,8 +82,9 @@ Arguments over_stored(Arguments given, const StoredArguments& stored) {
 Settings lasting_settings(storage::CrawlReader& database) {
   StoredArguments stored = load_arguments(database);
   std::erase_if(stored, [](const auto& argument) {
-    return argument.first != "store" && argument.first != "dedup" &&
-           argument.first != "error-rate" && argument.first != "strip-param";
+    constexpr std::array<std::string_view, 6> kept = {"store", "dedup",  "error-rate",
+                                                      "job",   "worker", "strip-param"};
+    return std::find(kept.begin(), kept.end(), argument.first) == kept.end();
   });
   return make_settings(over_stored({}, stored), {});
 }
@@ -93,11 +94,12 @@ SecretSettings load_secrets(const storage::JobFolder& folder) {
   const auto file = storage::File::open_to_read(folder.secrets());
   std::string text(file.size(), '\0');
   file.read_at(0, text);
-  StoredArguments stored = from_json(text, folder.secrets());
+  StoredArguments stored = arguments_from_json(text, folder.secrets());
 
   SecretSettings secrets{.headers = stored["header"], .cookies = stored["cookies"]};
   for (const auto& [name, values] : stored) {
     if (name == "proxy") secrets.proxy = values.at(0);
+    if (name == "cluster") secrets.cluster = values.at(0);
     if (name.starts_with(login_prefix))
       secrets.logins[name.substr(login_prefix.size())] = values.at(0);
   }
@@ -107,6 +109,7 @@ SecretSettings load_secrets(const storage::JobFolder& folder) {
 void save_secrets(const storage::JobFolder& folder, const SecretSettings& secrets) {
   StoredArguments stored = {{"header", secrets.headers}, {"cookies", secrets.cookies}};
   if (!secrets.proxy.empty()) stored["proxy"] = {secrets.proxy};
+  if (!secrets.cluster.empty()) stored["cluster"] = {secrets.cluster};
   for (const auto& [origin, login] : secrets.logins)
     stored[std::string(login_prefix) + origin] = {login};
   const std::string text = to_json(stored);

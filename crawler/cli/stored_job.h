@@ -14,6 +14,8 @@ storage::JobFolder existing_job(const std::string& path);
 std::vector<storage::JobFolder> existing_jobs(const Arguments& arguments);
 
 std::string to_json(const StoredArguments& arguments);
+// `place` names the text in an error.
+StoredArguments arguments_from_json(std::string_view text, const std::string& place);
 StoredArguments load_arguments(storage::CrawlReader& database);
 // The settings that are fixed for a job's life, and how it normalises URLs. The others have their
 // defaults.

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "crawler/cluster/courier.h"
 #include "crawler/engine/job_state.h"
 #include "crawler/engine/progress.h"
 #include "crawler/web/ascii.h"
@@ -67,6 +68,8 @@ std::string describe_ending(const RunReport& report, storage::CrawlReader& datab
       return "Stopped at --max-bytes.\n";
     case Stop::max_duration:
       return "Stopped at --max-duration.\n";
+    case Stop::left:
+      return "";
     case Stop::out_of_work:
       break;
   }
@@ -74,6 +77,12 @@ std::string describe_ending(const RunReport& report, storage::CrawlReader& datab
 }
 
 }  // namespace
+
+bool has_no_page(storage::CrawlReader& database) {
+  const Roster roster = roster_from(database.property(property::roster));
+  return database.counters()[Counter::fetched] == 0 &&
+         (roster.version == 0 || (roster.has_ended && !roster.has_pages));
+}
 
 double expected_misses(const storage::Counters& counters, const Settings& settings) {
   if (!settings.dedup_is_approximate) return 0;
@@ -121,12 +130,14 @@ std::string summarise(const RunReport& report, const storage::JobFolder& folder,
   const bool complete = is_complete(database);
   const int64_t fetched = counters[Counter::fetched] - report.before[Counter::fetched];
   std::string text;
-  if (report.was_complete) {
+  if (report.was_complete && complete && fetched == 0) {
     text = "The job is already complete.\n";
   } else {
     text =
         fmt::format("Fetched {} in {}. ", format_count(fetched, "page"), format_time(report.time));
-    if (counters[Counter::fetched] == 0 && report.stop == Stop::out_of_work) {
+    if (report.stop == Stop::left) {
+      text += "This worker has left the cluster.\n";
+    } else if (has_no_page(database) && report.stop == Stop::out_of_work) {
       text += "No seed could be fetched.\n";
       if (const auto loss = database.first_loss()) text += describe_page(*loss);
     } else if (complete) {
@@ -140,11 +151,16 @@ std::string summarise(const RunReport& report, const storage::JobFolder& folder,
   text += fmt::format("Results are in {}; list them with: bloomcrawl export {} --format pages",
                       folder.root().string(), name);
   if (database.pass() > 1) text += " --changed";
-  if (!complete) {
+  if (!complete && report.stop != Stop::left) {
     text += fmt::format("\nTo go on: bloomcrawl resume {}", name);
     if (report.stop == Stop::max_pages) text += " --max-pages none";
     if (report.stop == Stop::max_bytes) text += " --max-bytes none";
-  } else if (counters[Counter::failed] > 0) {
+    if (report.stop == Stop::asked && !settings.job.empty()) {
+      text += fmt::format(
+          "\nUntil then its sites wait. `bloomcrawl cluster leave` hands a running worker's sites "
+          "on.");
+    }
+  } else if (counters[Counter::failed] > 0 && settings.job.empty()) {
     text +=
         fmt::format("\nTo try the failed URLs again: bloomcrawl resume {} --retry-failed", name);
   }

@@ -17,6 +17,9 @@ struct RunReport {
 std::string summarise(const RunReport& report, const storage::JobFolder& folder,
                       storage::CrawlReader& database, const Settings& settings);
 
+// Whether the job, with all its workers if it has any, has fetched nothing.
+bool has_no_page(storage::CrawlReader& database);
+
 // The job's totals, a line each.
 std::string describe_totals(const storage::Counters& counters, int64_t pass,
                             const Settings& settings);

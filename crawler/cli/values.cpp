@@ -99,6 +99,19 @@ size_t parse_choice(std::string_view text, const std::vector<std::string_view>& 
   return static_cast<size_t>(found - choices.begin());
 }
 
+std::string parse_name(std::string_view text) {
+  const auto is_plain = [](char c) {
+    return is_ascii_alpha(c) || is_ascii_digit(c) || c == '-' || c == '_' || c == '.';
+  };
+  if (text.empty() || text.size() > 64 || text[0] == '-' || text[0] == '.' ||
+      !std::all_of(text.begin(), text.end(), is_plain)) {
+    throw std::invalid_argument(
+        "expected up to 64 letters, digits, dots, dashes or underscores, with no dot or dash "
+        "first");
+  }
+  return std::string(text);
+}
+
 std::string parse_header_text(std::string_view text) {
   if (std::any_of(text.begin(), text.end(), [](unsigned char c) { return c < ' ' && c != '\t'; })) {
     throw std::invalid_argument("it holds a line break or another control character");

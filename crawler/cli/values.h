@@ -25,6 +25,8 @@ bool parse_switch(std::string_view text);
 // The index of the choice.
 size_t parse_choice(std::string_view text, const std::vector<std::string_view>& choices);
 
+// Of a cluster's job or worker.
+std::string parse_name(std::string_view text);
 // Text that may stand in an HTTP header.
 std::string parse_header_text(std::string_view text);
 // "Name: value". The value is a secret, so no message repeats it.

@@ -79,6 +79,11 @@ Budget divide_memory(const Settings& settings, const Machine& machine) {
   budget.blocklist = 3 * part / 2;
   budget.bodies = 5 * part;
 
+  if (!settings.job.empty()) {
+    budget.sent_links = 5 * part;
+    budget.filter -= 8 * part;  // The rest is for parcels.
+  }
+
   override_from("BLOOMCRAWL_FILTER_BYTES", budget.filter);
   override_from("BLOOMCRAWL_CACHE_BYTES", budget.cache);
   override_from("BLOOMCRAWL_MEMTABLE_BYTES", budget.memtables);

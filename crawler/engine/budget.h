@@ -28,6 +28,7 @@ struct Budget {
   size_t scope = 0;
   size_t blocklist = 0;  // as much again while it is read anew
   size_t bodies = 0;
+  size_t sent_links = 0;  // in a cluster
 };
 
 // What the settings ask of the machine.

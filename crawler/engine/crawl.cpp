@@ -8,6 +8,7 @@
 #include "crawler/engine/originals.h"
 #include "crawler/engine/progress.h"
 #include "crawler/engine/recovery.h"
+#include "crawler/engine/router.h"
 #include "storage/warc_writer.h"
 
 namespace crawler {
@@ -68,7 +69,7 @@ storage::WarcWriter::Options warc_options(const storage::JobFolder& folder,
   std::string stamp = storage::iso_date(storage::WallTime(created));
   std::erase_if(stamp, [](char c) { return !is_ascii_digit(c); });
   return {.folder = folder.warcs(),
-          .prefix = "bloomcrawl-" + stamp,
+          .prefix = "bloomcrawl-" + stamp + (settings.worker.empty() ? "" : "-" + settings.worker),
           .file_size = settings.warc_size,
           .warcinfo = fmt::format("software: bloomcrawl/" BLOOMCRAWL_VERSION
                                   "\r\nformat: WARC File Format 1.1\r\nrobots: {}\r\n"
@@ -90,8 +91,10 @@ TransportOptions transport_options(const Settings& settings) {
 class Run {
  public:
   Run(const storage::JobFolder& folder, storage::CrawlDatabase& database, const Settings& settings,
-      const Budget& budget, bool rebuild, Console& console, const std::stop_token& stop)
-      : folder_(folder),
+      const Budget& budget, Attachments attachments, bool rebuild, Console& console,
+      const std::stop_token& stop)
+      : metrics_(attachments.metrics),
+        folder_(folder),
         database_(database),
         warcs_(warc_options(folder, database, settings), database.warcs()),
         spools_(folder.scratch(), budget.bodies),
@@ -121,12 +124,15 @@ class Run {
                 transport_,
                 spools_,
                 database.pass() > 1,
-                database.number_property(property::rules)},
+                database.number_property(property::rules),
+                attachments.router},
         crew_(shared_, scope_.blocklist(), folder.database()) {}
 
-  Stop crawl(MetricsServer* metrics, const std::stop_token& stop) {
+  Stop crawl(const std::stop_token& stop) {
+    const std::shared_ptr<void> routing =
+        shared_.router != nullptr ? shared_.router->attach(frontier_) : nullptr;
     crew_.start();
-    const Stop reason = commit_until_stopped(metrics, stop);
+    const Stop reason = commit_until_stopped(stop);
     crew_.stop();
     crew_.check();
     commit(true);
@@ -136,7 +142,7 @@ class Run {
   }
 
  private:
-  Stop commit_until_stopped(MetricsServer* metrics, const std::stop_token& stop) {
+  Stop commit_until_stopped(const std::stop_token& stop) {
     const std::stop_callback on_stop(stop, [this] { frontier_.interrupt(); });
     const auto max_duration = shared_.settings.max_duration;
     const frontier::Time deadline =
@@ -152,18 +158,13 @@ class Run {
         next_commit = Clock::now() + commit_interval;
         commit(false);
         folder_.require_free_space();
-        if (metrics != nullptr) metrics->publish(frontier_.progress(Clock::now()), fill_);
+        if (metrics_ != nullptr) metrics_->publish(frontier_.progress(Clock::now()), fill_);
       }
-      switch (frontier_.replenish(database_, Clock::now())) {
-        case Ending::out_of_work:
-          return Stop::out_of_work;
-        case Ending::max_pages:
-          return Stop::max_pages;
-        case Ending::max_bytes:
-          return Stop::max_bytes;
-        case Ending::none:
-          display.update(Clock::now());
-      }
+      const Ending ending = frontier_.replenish(database_, Clock::now());
+      Router* const router = shared_.router;
+      if (router != nullptr ? router->steer(frontier_, database_, ending) : ending != Ending::none)
+        return stop_for(ending);
+      display.update(Clock::now());
     }
   }
 
@@ -203,6 +204,7 @@ class Run {
 
   dedup::FilterFill fill_;
   frontier::Time next_fill_;
+  MetricsServer* const metrics_;
   const storage::JobFolder& folder_;
   storage::CrawlDatabase& database_;
   storage::WarcWriter warcs_;
@@ -222,8 +224,21 @@ class Run {
 
 }  // namespace
 
+Stop stop_for(Ending ending) {
+  switch (ending) {
+    case Ending::max_pages:
+      return Stop::max_pages;
+    case Ending::max_bytes:
+      return Stop::max_bytes;
+    case Ending::wound_down:
+      return Stop::max_duration;
+    default:
+      return Stop::out_of_work;
+  }
+}
+
 Stop run_crawl(const storage::JobFolder& folder, storage::CrawlDatabase& database,
-               const Settings& settings, MetricsServer* metrics, Console& console,
+               const Settings& settings, Attachments attachments, Console& console,
                const std::stop_token& stop) {
   const Budget budget = divide_memory(settings, measure_machine());
   if (budget.connections < settings.connections.value_or(0)) {
@@ -236,7 +251,7 @@ Stop run_crawl(const storage::JobFolder& folder, storage::CrawlDatabase& databas
     folder.prepare();
     try {
       const Stop reason =
-          Run(folder, database, settings, budget, rebuild, console, stop).crawl(metrics, stop);
+          Run(folder, database, settings, budget, attachments, rebuild, console, stop).crawl(stop);
       std::filesystem::remove_all(folder.scratch());
       // Last of all, so that a recrawl that was killed before this goes on, and starts no other.
       if (reason != Stop::asked && reason != Stop::max_duration) {

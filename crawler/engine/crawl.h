@@ -10,12 +10,20 @@
 
 namespace crawler {
 
-enum class Stop { out_of_work, max_pages, max_bytes, max_duration, asked };
+enum class Stop { out_of_work, max_pages, max_bytes, max_duration, asked, left /* the cluster */ };
+Stop stop_for(frontier::Ending ending);
+
+class Router;
+// Either may be null. With a router, the run goes on until that ends it.
+struct Attachments {
+  MetricsServer* metrics = nullptr;
+  Router* router = nullptr;
+};
 
 // The folder must be locked. Everything is committed when this returns. When it throws, the job is
 // as it was at the last commit.
 Stop run_crawl(const storage::JobFolder& folder, storage::CrawlDatabase& database,
-               const Settings& settings, MetricsServer* metrics, Console& console,
+               const Settings& settings, Attachments attachments, Console& console,
                const std::stop_token& stop);
 
 }  // namespace crawler

@@ -1,6 +1,7 @@
 #include "crawler/engine/crew.h"
 
 #include "crawler/engine/interrupted.h"
+#include "crawler/engine/router.h"
 
 namespace crawler {
 
@@ -21,6 +22,8 @@ void Crew::start() {
     });
   }
   spawn([this](const std::stop_token& stop) { blocklist_.watch(stop); });
+  if (shared_.router != nullptr)
+    spawn([this](const std::stop_token& stop) { shared_.router->receive(shared_, stop); });
 }
 
 void Crew::spawn(std::function<void(const std::stop_token&)> work) {

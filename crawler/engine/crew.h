@@ -1,5 +1,5 @@
-// The threads of a run beside the one that commits: fetchers, workers for large pages, the seeder
-// and the blocklist's watcher.
+// The threads of a run beside the one that commits: fetchers, workers for large pages, the seeder,
+// the blocklist's watcher and, in a cluster, the one that receives links.
 #pragma once
 
 #include <exception>

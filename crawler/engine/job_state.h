@@ -20,6 +20,7 @@ inline constexpr std::string_view blocklist_stamp = "blocklist_stamp";
 // Of the seen set's filter, at most a few seconds ago.
 inline constexpr std::string_view filter_bits = "filter_bits";
 inline constexpr std::string_view filter_bits_set = "filter_bits_set";
+inline constexpr std::string_view awaits_cluster = "awaits_cluster";  // other workers may send more
 }  // namespace property
 
 inline uint64_t job_key(storage::CrawlReader& database) {
@@ -28,6 +29,7 @@ inline uint64_t job_key(storage::CrawlReader& database) {
 
 inline bool is_complete(storage::CrawlReader& database) {
   return database.counters().queued() == 0 &&
+         database.number_property(property::awaits_cluster) == 0 &&
          !database.seed_chunk_after(database.seed_chunks_admitted());
 }
 

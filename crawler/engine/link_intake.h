@@ -18,12 +18,14 @@ inline void normalise(Url& url, const Settings& settings) {
 // Each host with a trap has a note under this: a URL, a space, and what gave the trap away.
 inline constexpr std::string_view trap_note_prefix = "trap ";
 
-// Where some URLs were found, and so what their rows will say.
+// Where some URLs were found, and so what their rows will say. The referrer has no row if it is
+// another worker's.
 struct Provenance {
   storage::Row referrer = 0;
   uint32_t depth = 0;
   uint8_t hops = 0;
   storage::UrlKind kind = storage::UrlKind::page;
+  std::string_view referrer_url;  // lasts until the links are flushed
 };
 
 // One to a thread. Throws Interrupted when the crawl is stopping.
@@ -48,6 +50,9 @@ class LinkIntake {
   };
   Arrival add_neighbour(std::string_view href, const Url* base, const Provenance& from);
 
+  // For a link that another worker has judged, and sent to us. It is taken at once.
+  void add_received(std::string_view url, const Provenance& from);
+
   // Why links were not followed, since the last call.
   storage::Counters& counters() { return counters_; }
   storage::Counters take_counters() { return std::exchange(counters_, {}); }
@@ -61,6 +66,9 @@ class LinkIntake {
   Arrival take_at_once(const Pending& link, const Provenance& from);
   bool prepare(std::string_view href, const Url* base, Pending& link);
   std::optional<Refusal> judge(const Url& url, Role role);
+  // Sends the link on if its site is another worker's.
+  bool goes_elsewhere(const Pending& link, const Provenance& from);
+  void wait_for_room(const Provenance& from);
   // The new row, or 0 if the link was seen before.
   storage::Row admit(const Pending& link, const Provenance& from);
 
@@ -71,6 +79,8 @@ class LinkIntake {
   storage::Counters counters_;
   int admissions_until_check_ = 0;
   std::string last_trap_host_;
+  std::string last_routed_host_;
+  const std::string* last_owner_ = nullptr;
 };
 
 }  // namespace crawler

@@ -16,6 +16,10 @@ using storage::Counter;
 constexpr uint64_t most_bytes_of_a_small_page = 1 << 20;
 constexpr size_t longest_stored_header = 1024;
 
+Provenance linked_from(const storage::UrlRow& page) {
+  return {.referrer = page.row, .depth = page.depth + 1, .referrer_url = page.url};
+}
+
 // It will go back to the server in a header of ours.
 std::string validator(std::string_view value) {
   const bool is_clean =
@@ -128,7 +132,8 @@ void PageFinisher::follow_redirect(const Visit& visit, std::string_view location
   // A redirect that leads back here must find this row, to be known for a loop.
   shared_.seen.remember({dedup::fingerprint(row.url, shared_.key), row.row});
   const LinkIntake::Arrival target = intake_.add_neighbour(
-      location, &visit.url, {row.row, row.depth, static_cast<uint8_t>(row.hops + 1), row.kind});
+      location, &visit.url,
+      {row.row, row.depth, static_cast<uint8_t>(row.hops + 1), row.kind, row.url});
   result.redirect = target.url ? target.url->href() : location;
   result.redirect_row = target.row;
   if (!target.url) {
@@ -146,7 +151,7 @@ void PageFinisher::follow_redirect(const Visit& visit, std::string_view location
 void PageFinisher::follow_links(const Visit& visit, const ScannedPage* page,
                                 std::string_view refresh, bool nofollow) {
   const storage::UrlRow& row = visit.lease.task.url;
-  const Provenance from{row.row, row.depth + 1};
+  const Provenance from = linked_from(row);
   if (const auto target = refresh_target(refresh)) intake_.add_link(*target, visit.url, from);
   if (page == nullptr) return;
   intake_.counters()[Counter::trap] += static_cast<int64_t>(page->overlong_hrefs);
@@ -185,11 +190,10 @@ const Url& PageFinisher::base_of(const Visit& visit, const ScannedPage& page) {
 void PageFinisher::follow_sitemap_entry(const Visit& visit, SitemapEntry entry,
                                         std::string_view href) {
   const storage::UrlRow& row = visit.lease.task.url;
-  if (entry == SitemapEntry::page)
-    return intake_.add_link(href, visit.url, {row.row, row.depth + 1});
+  if (entry == SitemapEntry::page) return intake_.add_link(href, visit.url, linked_from(row));
   intake_.add_neighbour(
       href, &visit.url,
-      {row.row, row.depth, static_cast<uint8_t>(row.hops + 1), storage::UrlKind::sitemap});
+      {row.row, row.depth, static_cast<uint8_t>(row.hops + 1), storage::UrlKind::sitemap, row.url});
 }
 
 storage::Exchange PageFinisher::exchange_of(Visit& visit) {

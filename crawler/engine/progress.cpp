@@ -33,7 +33,10 @@ std::string describe_wait(const frontier::Progress& progress) {
       return fmt::format("waiting for answers: all {} --connections are in use", progress.open);
     case Hindrance::disk:
       return "waiting for the disk";
+    case Hindrance::cluster:
+      return "waiting for Redis, or for other workers to take their links";
     case Hindrance::none:
+      if (progress.open == 0 && progress.hosts == 0) return "waiting for more links";
       break;
   }
   return fmt::format("waiting for answers: {} open to {} (--per-host allows more)",

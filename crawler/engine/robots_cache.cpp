@@ -14,10 +14,6 @@ std::string_view origin_of(const Url& url) {
 
 constexpr std::string_view note_prefix = "robots ";
 
-std::string note_key(const Url& url) {
-  return std::string(note_prefix) + url.origin();
-}
-
 // A note is the time when it expires, on a line of its own, and then the file.
 std::pair<Robots, storage::WallTime> read_note(std::string_view note) {
   const std::chrono::milliseconds expires(std::stoll(std::string(take_until(note, '\n'))));
@@ -26,12 +22,16 @@ std::pair<Robots, storage::WallTime> read_note(std::string_view note) {
 
 }  // namespace
 
+std::string robots_note_key(const Url& url) {
+  return std::string(note_prefix) + url.origin();
+}
+
 void forget_stored_robots(storage::CrawlDatabase& database) {
   database.forget_notes(note_prefix);
 }
 
 std::optional<Robots> stored_robots(storage::CrawlReader& database, const Url& url) {
-  const auto note = database.note(note_key(url));
+  const auto note = database.note(robots_note_key(url));
   if (!note) return std::nullopt;
   return read_note(*note).first;
 }
@@ -40,7 +40,7 @@ std::shared_ptr<const Robots> RobotsCache::find(const Url& url, storage::WallTim
   const std::lock_guard lock(mutex_);
   const Cached* cached = cache_.find(origin_of(url));
   if (cached == nullptr) {
-    const auto note = notes_.get(note_key(url));
+    const auto note = notes_.get(robots_note_key(url));
     if (!note) return nullptr;
     auto [robots, expires] = read_note(*note);
     const size_t bytes = robots.memory();
@@ -56,7 +56,7 @@ void RobotsCache::put(const Url& url, std::string_view text, Robots robots, stor
       now + std::chrono::hours(24) + robots.crawl_delay().value_or(std::chrono::milliseconds());
   const size_t bytes = robots.memory();
   const std::lock_guard lock(mutex_);
-  notes_.put(note_key(url), fmt::format("{}\n{}", expires.time_since_epoch().count(), text));
+  notes_.put(robots_note_key(url), fmt::format("{}\n{}", expires.time_since_epoch().count(), text));
   cache_.put(origin_of(url), {std::make_shared<Robots>(std::move(robots)), expires}, bytes);
 }
 

@@ -11,6 +11,8 @@
 
 namespace crawler {
 
+// Of the note that holds the robots.txt of a URL's origin.
+std::string robots_note_key(const Url& url);
 // The stored rules for a URL's origin, however old.
 std::optional<Robots> stored_robots(storage::CrawlReader& database, const Url& url);
 // Each file will be fetched anew.

@@ -39,7 +39,7 @@ std::optional<storage::UrlRow> next_hop(const Visit& visit, std::string_view loc
   target.remove_fragment();
   target.remove_credentials();
   if (shared.scope.is_blocked(target)) return std::nullopt;
-  return storage::UrlRow{.host = shared.host_id(target),
+  return storage::UrlRow{.host = host_id(target, shared.key),
                          .url = std::string(target.href()),
                          .hops = static_cast<uint8_t>(hops + 1)};
 }
@@ -59,7 +59,7 @@ void adopt(std::string_view text, const storage::UrlRow& waiting, const Shared& 
     const Url file = Url::parse(url.origin() + "/robots.txt").value();
     for (const std::string& sitemap : robots.sitemaps()) {
       intake.add_neighbour(sitemap, &file,
-                           {waiting.row, waiting.depth, 1, storage::UrlKind::sitemap});
+                           {waiting.row, waiting.depth, 1, storage::UrlKind::sitemap, waiting.url});
     }
     shared.frontier.count(intake.take_counters());
   }

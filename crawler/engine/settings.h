@@ -31,6 +31,7 @@ struct SecretSettings {
   std::vector<std::string> cookies;                        // lines in Netscape's format
   std::map<std::string, std::string, std::less<>> logins;  // "user:password" by origin
   std::string proxy;
+  std::string cluster;  // Redis's URL
 };
 
 struct Settings {
@@ -77,6 +78,8 @@ struct Settings {
   SecretSettings secrets;
 
   std::optional<uint16_t> metrics_port;
+  std::string job;  // the names in a cluster, or empty
+  std::string worker;
 
   // Everything but the secrets, as the user typed it, for the WARCs' warcinfo records.
   std::string description;

@@ -13,6 +13,13 @@
 
 namespace crawler {
 
+class Router;
+
+inline storage::HostId host_id(const Url& url, uint64_t key) {
+  const uint64_t hash = dedup::fingerprint(url.authority(), key).high;
+  return static_cast<storage::HostId>(hash << 1 | (url.is_https() ? 1 : 0));
+}
+
 struct Shared {
   const Settings& settings;
   const Budget& budget;
@@ -28,12 +35,8 @@ struct Shared {
   Transport& transport;
   storage::SpoolSpace& spools;
   bool has_earlier_pass;
-  int64_t rules;  // how often they have changed
-
-  storage::HostId host_id(const Url& url) const {
-    const uint64_t hash = dedup::fingerprint(url.authority(), key).high;
-    return static_cast<storage::HostId>(hash << 1 | (url.is_https() ? 1 : 0));
-  }
+  int64_t rules;   // how often they have changed
+  Router* router;  // in a cluster
 };
 
 }  // namespace crawler

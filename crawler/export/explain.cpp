@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "crawler/cluster/courier.h"
 #include "crawler/engine/job_state.h"
 #include "crawler/engine/link_intake.h"
 #include "crawler/engine/progress.h"
@@ -51,6 +52,10 @@ std::string describe_result(const storage::Result& result) {
 std::string describe_state(const storage::UrlRow& url, storage::CrawlReader& database,
                            const Settings& settings) {
   const auto result = database.result(url.row);
+  if (const auto holder = database.holder_of(url.row)) {
+    return holder->empty() ? "handed to another worker, with its site"
+                           : "finished by the worker " + *holder;
+  }
   if (!database.is_queued(url)) return describe_result(result.value());
   if (result) return "queued; the last try " + describe_result(*result);
   if (settings.max_depth && url.depth > *settings.max_depth) {
@@ -83,7 +88,10 @@ std::string describe_chain(storage::UrlRow url, storage::CrawlReader& database) 
     text += fmt::format("  {} {} (depth {})\n", how, referrer.url, referrer.depth);
     url = std::move(referrer);
   }
-  return text + "  which is a seed\n";
+  const std::string remote = database.referrer_of(url.row);
+  return text + (remote.empty()
+                     ? "  which is a seed\n"
+                     : fmt::format("  reached from {}, by way of another worker\n", remote));
 }
 
 std::string describe_absence(const Url& url, storage::CrawlReader& database,
@@ -96,6 +104,10 @@ std::string describe_absence(const Url& url, storage::CrawlReader& database,
     if (const auto rule = robots->forbidding_rule(url.target())) {
       return fmt::format("robots.txt forbids it ({})", *rule);
     }
+  }
+  const Ring ring(roster_from(database.property(property::roster)).members);
+  if (const std::string& owner = ring.owner_of(url.host()); owner != settings.worker) {
+    return fmt::format("its site belongs to the worker {}: ask that one's folder", owner);
   }
   if (settings.dedup_is_approximate) {
     return "no rule keeps it out: either no link to it was found, or --dedup approximate missed it";

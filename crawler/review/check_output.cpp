@@ -117,7 +117,7 @@ std::string summarise_check(Findings& findings, const CheckTotals& totals) {
   std::string reasons = format_reasons(passed_over);
   if (totals.untried > 0)
     reasons +=
-        fmt::format("{}{} past a limit", reasons.empty() ? "" : ", ", format_count(totals.untried));
+        fmt::format("{}{} not reached", reasons.empty() ? "" : ", ", format_count(totals.untried));
   return text + (reasons.empty() ? "." : ". Not checked: " + reasons + ".");
 }
 

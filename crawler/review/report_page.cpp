@@ -156,7 +156,8 @@ std::string skipped(const Survey& survey) {
 std::string filter(const Survey& survey) {
   const auto bits = static_cast<int64_t>(std::max<uint64_t>(survey.filter.bits, 1));
   const auto bits_set = static_cast<int64_t>(survey.filter.bits_set);
-  const std::string known = format_count(survey.counters[Counter::seen], "URL");
+  const std::string known =
+      format_count(survey.counters[Counter::seen] - survey.counters[Counter::elsewhere], "URL");
   const std::string note =
       survey.is_approximate
           ? fmt::format("It holds {}. This job is approximate, so each false positive lost a page.",
@@ -170,7 +171,7 @@ std::string filter(const Survey& survey) {
                          100.0 * static_cast<double>(bits_set) / static_cast<double>(bits),
                          format_size(survey.filter.bits / 8))}},
            bits),
-      note);
+      note, true);
 }
 
 std::string broken_links(const Survey& survey) {

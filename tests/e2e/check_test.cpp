@@ -110,7 +110,7 @@ TEST_F(Check, WhatIsBlockedIsNotDead) {
   other.on("/robots.txt", respond(503));
   limited.on("/robots.txt", respond(404));
   limited.otherwise(respond(429, "", {"Retry-After: 86400"}));
-  const Outcome outcome = check({"--json"});
+  const Outcome outcome = check({"--json", "--retries", "1"});
   ASSERT_THAT(outcome, Exits(0));
   EXPECT_THAT(json::parse(outcome.out)["blocked"], SizeIs(8));
   EXPECT_THAT(guarded.journal().requests(), IsEmpty());
@@ -119,7 +119,7 @@ TEST_F(Check, WhatIsBlockedIsNotDead) {
 TEST_F(Check, SaysWhatALimitLeftUnchecked) {
   site.on("/", page_linking({"/gone", "/skip"}));
   EXPECT_THAT(check({"--max-pages", "1", "--exclude", "skip"}),
-              AllOf(Exits(0), Says("Not checked: 1 excluded, 1 past a limit")));
+              AllOf(Exits(0), Says("Not checked: 1 excluded, 1 not reached")));
 }
 
 TEST_F(Check, FailsWhenItCouldReadNoPage) {

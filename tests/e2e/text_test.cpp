@@ -14,9 +14,9 @@ std::string repeated(std::string_view text, size_t times) {
   return all;
 }
 
-class Export : public Tool {
+class PageExport : public Tool {
  protected:
-  Export() : Tool("export") {}
+  PageExport() : Tool("export") {}
 
   std::vector<json> lines(const Arguments& arguments) const {
     return json_lines(output(Arguments{job.folder()} + arguments));
@@ -25,7 +25,7 @@ class Export : public Tool {
   Site site;
 };
 
-TEST_F(Export, TextHasProvenanceAndIsDecoded) {
+TEST_F(PageExport, TextHasProvenanceAndIsDecoded) {
   site.on("/", respond(200,
                        deflated("<title>Caf\xE9</title><nav><a href=/a.png>Logo</a><a "
                                 "href=/gone>x</a></nav><p>Cr\xE8me <a href=a.png>b</a>"),
@@ -50,7 +50,7 @@ TEST_F(Export, TextHasProvenanceAndIsDecoded) {
   EXPECT_EQ(whole["title"], json::array({"Crème b"}));
 }
 
-TEST_F(Export, DuplicatesAndOptOutsAreLeftOutAndCounted) {
+TEST_F(PageExport, DuplicatesAndOptOutsAreLeftOutAndCounted) {
   const std::string body = "<p>" + repeated("Twice. ", 100);
   site.on("/",
           html("<p>Home" + anchors({"/1", "/2", "/3", "/noindex", "/noai", "/tdm", "/noarchive"})));
@@ -74,7 +74,7 @@ TEST_F(Export, DuplicatesAndOptOutsAreLeftOutAndCounted) {
   EXPECT_EQ(all[4]["opted_out"], true);
 }
 
-TEST_F(Export, AfterARecrawlEachPageHasItsLatestText) {
+TEST_F(PageExport, AfterARecrawlEachPageHasItsLatestText) {
   site.on("/",
           html("<nav>" + anchors({"/changed", "/gone", "/busy", "/unreached"}) + "</nav>home"));
   site.in_turn("/changed", {html("old"), html("new")});
@@ -88,7 +88,7 @@ TEST_F(Export, AfterARecrawlEachPageHasItsLatestText) {
   EXPECT_THAT(column(lines({"--format", "text", "--changed"}), "text"), ElementsAre("new"));
 }
 
-TEST_F(Export, CompressesByTheOutputsName) {
+TEST_F(PageExport, CompressesByTheOutputsName) {
   const Web web({.pages = 300});
   ASSERT_THAT(job.crawl({web.url()}), Exits(0));
   const std::string plain = output({job.folder(), "--format", "links"});
@@ -105,7 +105,7 @@ TEST_F(Export, CompressesByTheOutputsName) {
               AllOf(Exits(1), Says("/dev/full: No space")));
 }
 
-TEST_F(Export, LinksAreResolvedAndLabelled) {
+TEST_F(PageExport, LinksAreResolvedAndLabelled) {
   site.on("/", html("<base href=/d/><a href='x?utm_source=1#top' rel=nofollow>A \"b\"</a><a "
                     "href=mailto:a@b.test>m</a>"
                     "<a href=//u:p@other.test>o</a><img src=i.png alt=I>"));
@@ -119,7 +119,7 @@ TEST_F(Export, LinksAreResolvedAndLabelled) {
               ElementsAre("asset", "link", "link"));
 }
 
-TEST_F(Export, NoCsvCellIsAFormula) {
+TEST_F(PageExport, NoCsvCellIsAFormula) {
   site.on(
       "/",
       html("<title>=1+1</title><a href=/>@a, \"b\"</a><a href=/> -2</a><a href=/>c;=d\x1b</a>"));
@@ -133,7 +133,7 @@ TEST_F(Export, NoCsvCellIsAFormula) {
                     HasSubstr(",'=1+1,")));
 }
 
-TEST_F(Export, RefusesWhatItCannotDoBeforeItWrites) {
+TEST_F(PageExport, RefusesWhatItCannotDoBeforeItWrites) {
   site.on("/", html("a"));
   ASSERT_THAT(job.crawl({site.url(), "--store", "none"}), Exits(0));
   const std::string kept = job.file("kept", "earlier");

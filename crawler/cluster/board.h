@@ -1,0 +1,56 @@
+// One job's keys in Redis. All of them can be lost, and are then written again by the workers.
+// One thread at a time. Every function may throw what Redis does.
+#pragma once
+
+#include <chrono>
+
+#include "crawler/cluster/redis.h"
+#include "crawler/cluster/roster.h"
+#include "storage/crawl_reader.h"
+
+namespace crawler {
+
+// A worker that has not renewed its lease for so long can be dropped. The variable is for tests.
+std::chrono::milliseconds lease_time();
+
+class Board {
+ public:
+  Board(const RedisAddress& address, const std::string& job);
+
+  const std::string& redis_run() const { return run_; }
+  // Long enough that a lease from before the start, if it was lost, has run out.
+  bool has_been_up_for_a_lease() const { return uptime_ > lease_time(); }
+
+  Roster roster();
+  // False if the version is no longer `replaced`, or if one of `absent` holds a lease.
+  bool replace_roster(int64_t replaced, const Roster& roster, const Names& absent = {});
+
+  void put_seeds(const Roster& roster, storage::CrawlReader& database);
+  std::optional<storage::SeedChunk> seed_chunk(const Roster& roster, int64_t id);
+
+  Statuses statuses();
+  void ask_to_leave(const std::string& worker, bool is_asked = true);
+
+  // The highest that any start of this worker has used.
+  int64_t last_start(const std::string& worker);
+  enum class Renewal { granted, name_is_taken, superseded };
+  struct Heartbeat {
+    Renewal renewal;
+    int64_t roster_version;
+  };
+  // Renews the lease, and with `status` unless it is empty.
+  Heartbeat renew(const std::string& worker, const std::string& folder, int64_t start,
+                  const std::string& status);
+  void release(const std::string& worker, int64_t start);
+
+  Redis& redis() { return redis_; }
+  std::string key(std::string_view name) const { return prefix_ + std::string(name); }
+
+ private:
+  Redis redis_;
+  std::string prefix_;
+  std::string run_;
+  std::chrono::seconds uptime_{};
+};
+
+}  // namespace crawler

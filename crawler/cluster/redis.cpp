@@ -1,0 +1,129 @@
+#include "crawler/cluster/redis.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <hiredis/hiredis.h>
+
+#include "crawler/web/ascii.h"
+#include "crawler/web/url.h"
+
+namespace crawler {
+namespace {
+
+constexpr timeval patience{.tv_sec = 2};
+
+Redis::Reply copy_of(const redisReply& from) {
+  Redis::Reply reply{.number = from.integer, .is_error = from.type == REDIS_REPLY_ERROR};
+  if (from.str != nullptr) reply.text.assign(from.str, from.len);
+  for (size_t i = 0; i < from.elements; ++i) reply.items.push_back(copy_of(*from.element[i]));
+  return reply;
+}
+
+bool begins_with_any(std::string_view text, std::initializer_list<std::string_view> words) {
+  return std::any_of(words.begin(), words.end(),
+                     [&](std::string_view word) { return text.starts_with(word); });
+}
+
+}  // namespace
+
+RedisAddress RedisAddress::parse(std::string_view text) {
+  if (starts_with_ignoring_case(text, "rediss://")) {
+    throw std::invalid_argument("TLS is not supported: use a private network, or a tunnel");
+  }
+  if (starts_with_ignoring_case(text, "redis://") || starts_with_ignoring_case(text, "valkey://"))
+    text.remove_prefix(text.find("//") + 2);
+  // Under each of the two schemes, a port that is not written reads differently.
+  const auto url = Url::parse("http://" + std::string(text));
+  const auto twin = Url::parse("https://" + std::string(text));
+  const std::string_view database = url ? url->path().substr(1) : "";
+  if (!url || !twin || url->has_query() || url->has_fragment() ||
+      !std::all_of(database.begin(), database.end(), is_ascii_digit)) {
+    throw std::invalid_argument("expected redis://HOST:PORT");
+  }
+  RedisAddress address{.host = std::string(url->host()),
+                       .user = percent_decode(url->username()),
+                       .password = percent_decode(url->password()),
+                       .database = std::string(database)};
+  if (url->port() == twin->port()) address.port = url->port();
+  std::erase_if(address.host, [](char c) { return c == '[' || c == ']'; });
+  for (const char* variable : {"BLOOMCRAWL_REDIS_PASSWORD", "REDISCLI_AUTH"}) {
+    if (const char* set = std::getenv(variable); set != nullptr && address.password.empty())
+      address.password = set;
+  }
+  return address;
+}
+
+Redis::Redis(const RedisAddress& address)
+    : name_("Redis at " + address.name()),
+      context_(redisConnectWithTimeout(address.host.c_str(), address.port, patience), redisFree) {
+  if (!context_) throw std::bad_alloc();
+  if (context_->err != 0 || redisSetTimeout(context_.get(), patience) != REDIS_OK) {
+    throw Outage(fmt::format("cannot reach {}: {}", name_, context_->errstr));
+  }
+  ::fcntl(context_->fd, F_SETFD, FD_CLOEXEC);
+  if (!address.password.empty()) {
+    call(address.user.empty() ? Command{"AUTH", address.password}
+                              : Command{"AUTH", address.user, address.password});
+  }
+  if (!address.database.empty()) call({"SELECT", address.database});
+}
+
+void Redis::send(const Command& command) {
+  std::vector<const char*> words;
+  std::vector<size_t> sizes;
+  for (const std::string& word : command) {
+    words.push_back(word.data());
+    sizes.push_back(word.size());
+  }
+  if (redisAppendCommandArgv(context_.get(), static_cast<int>(words.size()), words.data(),
+                             sizes.data()) != REDIS_OK) {
+    throw std::bad_alloc();
+  }
+}
+
+Redis::Reply Redis::receive() {
+  void* received = nullptr;
+  if (redisGetReply(context_.get(), &received) != REDIS_OK) {
+    throw Outage(fmt::format("lost {}: {}", name_,
+                             errno == EAGAIN ? "it does not answer" : context_->errstr));
+  }
+  const std::unique_ptr<void, void (*)(void*)> owned(received, freeReplyObject);
+  Reply reply = copy_of(*static_cast<const redisReply*>(received));
+  if (!reply.is_error) return reply;
+  if (begins_with_any(reply.text, {"NOAUTH", "WRONGPASS"})) {
+    throw std::runtime_error(name_ + " wants another password: set BLOOMCRAWL_REDIS_PASSWORD");
+  }
+  if (begins_with_any(reply.text, {"LOADING", "BUSY ", "OOM", "READONLY", "MASTERDOWN", "MISCONF",
+                                   "NOREPLICAS", "TRYAGAIN", "ERR max number"})) {
+    throw Outage(fmt::format("{} cannot serve: {}", name_, reply.text));
+  }
+  return reply;
+}
+
+Redis::Reply Redis::attempt(const Command& command) {
+  send(command);
+  return receive();
+}
+
+Redis::Reply Redis::call(const Command& command) {
+  Reply reply = attempt(command);
+  if (reply.is_error)
+    throw std::runtime_error(fmt::format("{} refused {}: {}", name_, command[0], reply.text));
+  return reply;
+}
+
+std::vector<Redis::Reply> Redis::call_all(const std::vector<Command>& commands) {
+  if (commands.empty()) return {};
+  send({"MULTI"});
+  for (const Command& command : commands) send(command);
+  send({"EXEC"});
+  Reply last;
+  for (size_t i = 0; i < commands.size() + 2; ++i) {
+    last = receive();
+    if (last.is_error)
+      throw std::runtime_error(fmt::format("{} refused a command: {}", name_, last.text));
+  }
+  return std::move(last.items);
+}
+
+}  // namespace crawler

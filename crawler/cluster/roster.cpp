@@ -1,0 +1,140 @@
+#include "crawler/cluster/roster.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <stdexcept>
+#include <utility>
+
+namespace crawler {
+namespace {
+
+const Status& status_of(const Statuses& statuses, const std::string& worker) {
+  static const Status unknown;
+  const auto found = statuses.find(worker);
+  return found == statuses.end() ? unknown : found->second;
+}
+
+int64_t cursor_of(const Cursors& cursors, const std::string& worker) {
+  const auto found = cursors.find(worker);
+  return found == cursors.end() ? 0 : found->second;
+}
+
+Roster changed(Roster roster) {
+  roster.since = ++roster.version;
+  return roster;
+}
+
+// Each rested at a moment of its own. But the first parcel to wake any of them would have been sent
+// before its sender's moment and received after its receiver's, so the cursors would differ.
+bool is_quiet(const Roster& roster, const Statuses& statuses) {
+  for (const std::string& from : roster.members) {
+    const Status& sender = status_of(statuses, from);
+    if (!sender.is_at_rest || sender.version < roster.since) return false;
+    for (const std::string& to : roster.members) {
+      if (cursor_of(sender.rest.sent, to) != cursor_of(status_of(statuses, to).rest.received, from))
+        return false;
+    }
+  }
+  return true;
+}
+
+bool admit_and_dismiss(Roster& roster, const Statuses& statuses) {
+  const Names before = roster.members;
+  for (const auto& [worker, status] : statuses) {
+    const bool has_the_name =
+        !roster.folders.contains(worker) || roster.folders[worker] == status.folder;
+    if (status.is_alive && status.wants_to_join && status.version == roster.version &&
+        has_the_name && !roster.lost.contains(worker)) {
+      roster.members.insert(worker);
+      roster.departed.erase(worker);
+      roster.folders[worker] = status.folder;
+    }
+  }
+  for (const std::string& worker : before) {
+    if (status_of(statuses, worker).is_asked_to_leave && roster.members.size() > 1) {
+      roster.leaving.insert(roster.members.extract(worker));
+    }
+  }
+  return roster.members != before;
+}
+
+}  // namespace
+
+Names Roster::participants() const {
+  Names all = members;
+  all.insert(leaving.begin(), leaving.end());
+  return all;
+}
+
+std::optional<Roster> next_roster(Roster roster, const Statuses& statuses,
+                                  std::string_view redis_run) {
+  if (roster.has_ended) return std::nullopt;
+  for (const std::string& worker : roster.leaving) {
+    if (const Status& status = status_of(statuses, worker);
+        status.is_at_rest && status.settled == roster.epoch) {
+      roster.departed.insert(roster.leaving.extract(worker));
+      return changed(std::move(roster));
+    }
+  }
+  if (!roster.leaving.empty()) return std::nullopt;
+
+  if (is_quiet(roster, statuses)) {
+    bool has_deeper_urls = false;
+    roster.left_urls = false;
+    for (const std::string& worker : roster.members) {
+      has_deeper_urls |= statuses.at(worker).rest.has_deeper_urls;
+      roster.has_pages |= statuses.at(worker).fetched > 0 || !roster.departed.empty();
+      roster.left_urls |= statuses.at(worker).queued > 0;
+    }
+    roster.has_ended = !has_deeper_urls || roster.level >= roster.max_depth;
+    if (!roster.has_ended) ++roster.level;
+    return changed(std::move(roster));
+  }
+  // Since Redis last started, each has shown that it knows of no later roster, so there is none.
+  const bool all_are_ready =
+      std::all_of(roster.members.begin(), roster.members.end(), [&](const auto& worker) {
+        const Status& status = status_of(statuses, worker);
+        return status.is_alive && status.redis_run == redis_run &&
+               status.version == roster.version && status.settled == roster.epoch;
+      });
+  if (!all_are_ready || !admit_and_dismiss(roster, statuses)) return std::nullopt;
+  ++roster.epoch;
+  return changed(std::move(roster));
+}
+
+Roster without(Roster roster, const Names& dropped, const Statuses& statuses,
+               std::string_view redis_run) {
+  for (const std::string& worker : dropped) {
+    if (!roster.takes_part(worker) && !roster.departed.contains(worker)) {
+      throw std::runtime_error(fmt::format("the job has no worker named {}", worker));
+    }
+    if (status_of(statuses, worker).is_alive) {
+      throw std::runtime_error(
+          fmt::format("{} is running, or was until seconds ago: `cluster leave` hands on a running "
+                      "worker's sites, "
+                      "with nothing fetched again",
+                      worker));
+    }
+    roster.members.erase(worker);
+    roster.leaving.erase(worker);
+    roster.lost.insert(worker);
+  }
+  if (roster.members.empty()) throw std::runtime_error("no worker would be left to take the sites");
+  for (const std::string& worker : roster.participants()) {
+    if (const Status& status = status_of(statuses, worker);
+        status.redis_run != redis_run || status.version > roster.version) {
+      throw std::runtime_error(fmt::format(
+          "Redis has not heard from {} since it started: start that worker, or drop it too",
+          worker));
+    }
+  }
+  // The links that led to the dropped sites may have left with them.
+  roster.lost.merge(std::exchange(roster.departed, {}));
+  ++roster.epoch;
+  roster.level = 0;
+  roster.has_ended = false;
+  return changed(std::move(roster));
+}
+
+}  // namespace crawler

@@ -1,0 +1,99 @@
+#include "crawler/engine/router.h"
+
+#include "crawler/engine/link_intake.h"
+
+namespace crawler {
+namespace {
+
+using frontier::Clock;
+using frontier::Ending;
+
+// Requests that are still open after this are dropped, and made again by their sites' owners.
+constexpr auto time_to_wind_down = std::chrono::seconds(10);
+
+frontier::Time permit_of(const Courier::View& view) {
+  return view.has_backlog ? frontier::Time() : view.may_fetch_until;
+}
+
+}  // namespace
+
+Rest rest_of(storage::CrawlReader& database, const Roster& roster) {
+  Rest rest{.has_deeper_urls = database.counters()[storage::Counter::deepest] > roster.level};
+  for (const std::string& peer : roster.participants()) {
+    rest.sent[peer] = database.parcels_to(peer).parcels;
+    rest.received[peer] = Receipt::read(database, peer).number;
+  }
+  return rest;
+}
+
+Router::Router(Courier& courier, Roster roster, std::string worker, size_t cache_bytes,
+               frontier::Time end_of_duration)
+    : courier_(courier),
+      roster_(std::move(roster)),
+      ring_(roster_.members),
+      worker_(std::move(worker)),
+      end_of_duration_(end_of_duration),
+      sent_(cache_bytes) {}
+
+const std::string* Router::other_owner(const Url& url) const {
+  const std::string& owner = ring_.owner_of(url.host());
+  return owner == worker_ ? nullptr : &owner;
+}
+
+void Router::send(frontier::Frontier& frontier, const std::string& owner, dedup::Fingerprint link,
+                  const Record& record) {
+  // Under a depth limit the owner must also hear of a shorter way to a URL.
+  if (roster_.max_depth >= 0) link.high += record.depth + 1;
+  if (sent_.contains(link)) return;
+  thread_local std::string line;
+  line.clear();
+  append_record(line, record);
+  frontier.post(owner, line);
+  // Only now: a page that finds the link in the cache must not be committed before it.
+  sent_.add(link);
+  sent_.fit(++links_sent_);
+}
+
+void Router::receive(const Shared& shared, const std::stop_token& stop) {
+  LinkIntake intake(shared);
+  courier_.rewind();
+  while (!stop.stop_requested() && !is_ending_) {
+    const std::optional<Delivery> delivery = courier_.take(roster_.epoch);
+    if (!delivery) continue;
+    for_each_record(delivery->lines, [&](const Record& link) {
+      intake.add_received(link.url, {0, link.depth, link.hops, link.kind, link.referrer});
+    });
+    shared.frontier.put_note(delivery->receipt.note(delivery->sender));
+    shared.frontier.interrupt();
+  }
+}
+
+std::shared_ptr<void> Router::attach(frontier::Frontier& frontier) {
+  frontier.permit_until(permit_of(courier_.view()), Clock::now());
+  courier_.on_change([&frontier] { frontier.interrupt(); });
+  return {nullptr, [this](void*) {
+            courier_.on_change({});
+            courier_.set_rest(std::nullopt, roster_);
+          }};
+}
+
+bool Router::steer(frontier::Frontier& frontier, storage::CrawlReader& database, Ending ending) {
+  const Courier::View view = courier_.view();
+  const frontier::Time now = Clock::now();
+  if (now >= view.may_fetch_until + lease_time() / 4) return true;
+  const Roster& latest = *view.roster;
+  if (!is_ending_ &&
+      (latest.has_ended || latest.epoch != roster_.epoch || latest.level != roster_.level)) {
+    is_ending_ = true;
+    give_up_at_ = now + time_to_wind_down;
+  }
+  if (is_ending_ || now >= end_of_duration_) frontier.wind_down();
+  frontier.permit_until(permit_of(view), now);
+
+  const bool rests = ending != Ending::none && !is_ending_;
+  courier_.set_rest(rests ? std::optional(rest_of(database, roster_)) : std::nullopt, roster_);
+  if (rests) ending_ = ending;
+  return is_ending_ && (ending != Ending::none || now >= give_up_at_);
+}
+
+}  // namespace crawler
