@@ -6,7 +6,7 @@ FUZZ_SECONDS ?= 600
 BUILD = cmake --build build --parallel $(JOBS)
 
 .PHONY: build run test test-build test-kills test-browser test-asan test-tsan fuzz
-.PHONY: bench bench-scale bench-seen bench-archive lint clean
+.PHONY: bench lint clean
 
 build:
 	@scripts/install-packages build
@@ -59,19 +59,10 @@ fuzz:
 	ls build-fuzz/*_fuzzer | xargs -P $(JOBS) -I{} sh -c \
 	  'mkdir -p {}.corpus && {} {}.corpus -max_total_time=$(FUZZ_SECONDS) -artifact_prefix={}. -verbosity=0 -print_final_stats=1'
 
-bench: test-build
+# make bench [ARGS='--rounds 5 sites text']; ARGS=--help lists the cases.
+bench: test-build tests/bench/node_modules
 	@scripts/install-packages bench
-	build/bench site $(ARGS)
-
-bench-scale: test-build
-	build/bench scale $(ARGS)
-
-bench-seen: test-build
-	@scripts/install-packages bench
-	build/bench seen $(ARGS)
-
-bench-archive: test-build
-	build/bench archive
+	cd build && ./bench $(ARGS)
 
 lint: test-build
 	@scripts/install-packages lint

@@ -143,10 +143,10 @@ void CrawlDatabase::write(const Batch& batch) {
     connection_.run("REPLACE INTO setbacks VALUES (?, ?, ?, ?)", setback.row, setback.status,
                     OrNull{setback.error}, milliseconds_of(setback.at));
   }
-  const bool has_setbacks = connection_.number("SELECT 1 FROM setbacks LIMIT 1") != 0;
+  const bool may_have_setback = has_setbacks();
   for (const Page& page : batch.pages) {
     write_page(page);
-    if (has_setbacks) connection_.run("DELETE FROM setbacks WHERE url = ?", page.row);
+    if (may_have_setback) connection_.run("DELETE FROM setbacks WHERE url = ?", page.row);
   }
   for (const HostRow& host : batch.hosts) {
     connection_.run("REPLACE INTO hosts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", host.id, host.pages,
@@ -233,6 +233,18 @@ void CrawlDatabase::set_holder(const UrlRow& url, std::string_view holder, Count
 void CrawlDatabase::take_back(const UrlRow& url, Counters& counters) {
   counters[Counter::elsewhere] -= connection_.run("DELETE FROM elsewhere WHERE url = ?", url.row);
   connection_.run("INSERT INTO queue VALUES (?, ?, ?)", url.host, url.depth, url.row);
+}
+
+void CrawlDatabase::forget_holder(std::string_view holder) {
+  connection_.run("UPDATE elsewhere SET holder = '' WHERE holder = ?", holder);
+}
+
+void CrawlDatabase::recount_pages() {
+  connection_.script(
+      "UPDATE hosts SET pages = 0; UPDATE hosts SET pages = counted FROM (SELECT host, count(*) AS "
+      "counted FROM urls WHERE id IN "
+      "(SELECT url FROM results WHERE outcome = 0 UNION ALL SELECT url FROM elsewhere WHERE holder "
+      "!= '') GROUP BY host) WHERE host = hosts.id");
 }
 
 void CrawlDatabase::set_error(Row row, std::string_view error) {

@@ -40,6 +40,10 @@ class CrawlDatabase : public CrawlReader {
   void set_holder(const UrlRow& url, std::string_view holder, Counters& counters);
   // Queues such a URL again.
   void take_back(const UrlRow& url, Counters& counters);
+  // All that this worker had fetched is to be fetched again.
+  void forget_holder(std::string_view holder);
+  // Sets the pages of each host to those that this job or a holder has.
+  void recount_pages();
   void set_error(Row row, std::string_view error);
   // Replaces a finished URL's result and queues it again. Returns its host.
   HostId requeue(Row row, Counters& counters);

@@ -87,6 +87,7 @@ class CrawlReader {
   std::optional<Result> earlier_result(Row row);
   // From 1.
   int64_t pass() { return number_property("passes_before") + 1; }
+  bool has_setbacks() { return connection_.number("SELECT 1 FROM setbacks LIMIT 1") != 0; }
   // Every queued URL that was tried, as a failure, until `take` returns false.
   void for_each_setback(const std::function<bool(const PageRow&)>& take);
   // The same for every queued URL of a host. One that was not tried has no error.

@@ -16,15 +16,15 @@
 namespace crawler {
 namespace {
 
-// A check sets the first four itself. It must lose no link, and must read the pages again.
-constexpr std::array<std::string_view, 11> fixed_options = {
-    "assets", "references", "outside-links", "skip-files", "store", "warc-size",
-    "dedup",  "error-rate", "cluster",       "job",        "worker"};
+// A check sets the first five itself. It must lose no link, and must read the pages again.
+constexpr std::array<std::string_view, 12> fixed_options = {
+    "assets",    "references", "ignore-nofollow", "outside-links", "skip-files", "store",
+    "warc-size", "dedup",      "error-rate",      "cluster",       "job",        "worker"};
 
 Arguments crawl_arguments(const Arguments& flags) {
   Arguments arguments = with_config(flags);
   for (const std::string_view name : fixed_options) arguments.erase(std::string(name));
-  for (const std::string_view name : std::span(fixed_options).first(4))
+  for (const std::string_view name : std::span(fixed_options).first(5))
     arguments[std::string(name)] = {{"true"}};
   // A config's `out` is its crawl's.
   if (!flags.contains("out")) arguments.erase("out");

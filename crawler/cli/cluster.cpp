@@ -20,6 +20,9 @@ Board board_of(const Arguments& arguments) {
 
 Roster roster_of(Board& board, const Arguments& arguments) {
   Roster roster = board.roster();
+  // Its workers may be about to put it back.
+  for (int tries = 0; roster.version == 0 && tries < 10; ++tries, roster = board.roster())
+    std::this_thread::sleep_for(100ms);
   if (roster.version == 0)
     throw std::runtime_error("Redis has no job named " + required_value(arguments, "job"));
   return roster;
@@ -89,20 +92,23 @@ int leave(const Arguments& arguments) {
     if (!roster.folders.contains(worker))
       throw std::runtime_error("the job has no worker named " + worker);
   }
-  if (std::includes(names.begin(), names.end(), roster.members.begin(), roster.members.end())) {
-    throw std::runtime_error(
-        "no worker would be left to take the sites; Ctrl-C stops the last one");
-  }
+
   const auto takes_part = [&](const std::string& worker) { return roster.takes_part(worker); };
   for (; !roster.has_ended && std::any_of(names.begin(), names.end(), takes_part);
        roster = roster_of(board, arguments)) {
-    Statuses statuses = board.statuses();
-    for (const std::string& worker : roster.participants()) {
-      if (statuses[worker].is_alive || board.roster().version != roster.version) continue;
+    const auto give_up = [&](const std::string& why) {
       for (const std::string& leaver : names) board.ask_to_leave(leaver, false);
-      throw std::runtime_error(fmt::format(
-          "{} is not running, and sites move only while every worker is: start it, or drop it",
-          worker));
+      throw std::runtime_error(why);
+    };
+    if (std::includes(names.begin(), names.end(), roster.members.begin(), roster.members.end()))
+      give_up("no worker would be left to take the sites; Ctrl-C stops the last one");
+    const Statuses statuses = board.statuses();
+    for (const std::string& worker : roster.participants()) {
+      const bool is_stopped = statuses.contains(worker) ? !statuses.at(worker).is_alive
+                                                        : board.has_been_up_for_a_lease();
+      if (is_stopped && board.roster().version == roster.version)
+        give_up(worker +
+                " is not running, and sites move only while every worker is: start it, or drop it");
     }
     for (const std::string& worker : names)
       board.ask_to_leave(worker, roster.members.contains(worker));

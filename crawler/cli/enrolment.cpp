@@ -68,6 +68,8 @@ Enrolment::Enrolment(const Settings& own, const storage::JobFolder& folder, bool
   }
   try {
     board_.emplace(RedisAddress::parse(own.secrets.cluster), own.job);
+    // Running workers may be about to give the job back to a Redis that has just started.
+    if (!is_member_ && !board_->has_been_up_for_a_lease()) std::this_thread::sleep_for(500ms);
     Roster found = board_->roster();
     if (found.version == 0 && !has_seeds)
       console.say(fmt::format("Waiting for the job {} to be started.", own.job));

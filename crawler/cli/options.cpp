@@ -92,6 +92,8 @@ const auto options = std::to_array<Option>({
    [](Settings& s, Values v) { s.strip_params = ParamStripper(v); }},
   {{"ignore-robots", "", "Disregard robots.txt and nofollow, for sites of your own", Form::flag},
    [](Settings& s, Values v) { s.ignore_robots = parse_switch(v[0]); }},
+  {{"ignore-nofollow", "", "Disregard nofollow alone", Form::flag},
+   [](Settings& s, Values v) { s.ignore_nofollow = parse_switch(v[0]); }},
 
   {{"max-pages", "N", "Stop when the job holds this many pages", Form::value, "none"},
    [](Settings& s, Values v) { s.max_pages = count_limit(v); }},

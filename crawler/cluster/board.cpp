@@ -45,7 +45,8 @@ Board::Board(const RedisAddress& address, const std::string& job)
     : redis_(address), prefix_("bloomcrawl:{" + job + "}:") {
   const std::string info = redis_.call({"INFO", "server"}).text;
   run_ = field_of(info, "run_id");
-  uptime_ = std::chrono::seconds(std::atoll(field_of(info, "uptime_in_seconds").c_str()));
+  started_ = std::chrono::steady_clock::now() -
+             std::chrono::seconds(std::atoll(field_of(info, "uptime_in_seconds").c_str()));
   if (const std::string version = field_of(info, "redis_version");
       std::atof(version.c_str()) < 6.2) {
     throw std::runtime_error(fmt::format(

@@ -19,7 +19,9 @@ class Board {
 
   const std::string& redis_run() const { return run_; }
   // Long enough that a lease from before the start, if it was lost, has run out.
-  bool has_been_up_for_a_lease() const { return uptime_ > lease_time(); }
+  bool has_been_up_for_a_lease() const {
+    return std::chrono::steady_clock::now() - started_ > lease_time();
+  }
 
   Roster roster();
   // False if the version is no longer `replaced`, or if one of `absent` holds a lease.
@@ -50,7 +52,7 @@ class Board {
   Redis redis_;
   std::string prefix_;
   std::string run_;
-  std::chrono::seconds uptime_{};
+  std::chrono::steady_clock::time_point started_;
 };
 
 }  // namespace crawler

@@ -112,7 +112,7 @@ void Courier::serve(Board& board, const std::stop_token& stop) {
   for (Clock::time_point next_repeat; !stop.stop_requested();) {
     const Names wanted = roster_.takes_part(options_.worker) ? roster_.participants() : Names();
     if (!streams || peers != wanted)
-      streams.emplace(board, database_, options_.worker, peers = wanted);
+      streams.emplace(board, database_, options_.worker, peers = wanted, collected_);
     Cursors received;
     for (const std::string& peer : peers) received[peer] = Receipt::read(database_, peer).number;
     const bool has_sent = streams->send() > 0;
@@ -152,7 +152,9 @@ void Courier::follow_roster(Board& board) {
   }
   if (found.job != roster_.job) {
     throw std::runtime_error(
-        fmt::format("Redis has another job named {} than the one in this folder", options_.job));
+        fmt::format("Redis has another job named {} than the one in this folder: resume this one's "
+                    "workers with an unused database, such as --cluster redis://HOST:PORT/1",
+                    options_.job));
   }
   if (found.epoch == roster_.epoch && found.members != roster_.members &&
       roster_.takes_part(options_.worker) &&

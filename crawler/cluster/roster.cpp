@@ -69,7 +69,13 @@ Names Roster::participants() const {
 
 std::optional<Roster> next_roster(Roster roster, const Statuses& statuses,
                                   std::string_view redis_run) {
-  if (roster.has_ended) return std::nullopt;
+  // Once each has spoken to this run of Redis, none knows of a later roster that it has lost.
+  const auto has_spoken = [&](const std::string& worker) {
+    const Status& status = status_of(statuses, worker);
+    return status.redis_run == redis_run && status.version <= roster.version;
+  };
+  const Names all = roster.participants();
+  if (roster.has_ended || !std::all_of(all.begin(), all.end(), has_spoken)) return std::nullopt;
   for (const std::string& worker : roster.leaving) {
     if (const Status& status = status_of(statuses, worker);
         status.is_at_rest && status.settled == roster.epoch) {
@@ -81,22 +87,26 @@ std::optional<Roster> next_roster(Roster roster, const Statuses& statuses,
 
   if (is_quiet(roster, statuses)) {
     bool has_deeper_urls = false;
+    bool is_at_a_limit = false;
     roster.left_urls = false;
     for (const std::string& worker : roster.members) {
-      has_deeper_urls |= statuses.at(worker).rest.has_deeper_urls;
+      const Rest& rest = statuses.at(worker).rest;
+      has_deeper_urls |= rest.has_deeper_urls;
+      is_at_a_limit |= rest.is_at_a_limit;
       roster.has_pages |= statuses.at(worker).fetched > 0 || !roster.departed.empty();
-      roster.left_urls |= statuses.at(worker).queued > 0;
+      roster.left_urls |= rest.is_at_a_limit || rest.has_hosts_to_retry;
     }
-    roster.has_ended = !has_deeper_urls || roster.level >= roster.max_depth;
+    // To go on past a level that is not finished would give pages too great a depth.
+    roster.has_ended = !has_deeper_urls || is_at_a_limit || roster.level >= roster.max_depth;
     if (!roster.has_ended) ++roster.level;
     return changed(std::move(roster));
   }
-  // Since Redis last started, each has shown that it knows of no later roster, so there is none.
+
   const bool all_are_ready =
       std::all_of(roster.members.begin(), roster.members.end(), [&](const auto& worker) {
         const Status& status = status_of(statuses, worker);
-        return status.is_alive && status.redis_run == redis_run &&
-               status.version == roster.version && status.settled == roster.epoch;
+        return status.is_alive && status.version == roster.version &&
+               status.settled == roster.epoch;
       });
   if (!all_are_ready || !admit_and_dismiss(roster, statuses)) return std::nullopt;
   ++roster.epoch;
@@ -120,6 +130,7 @@ Roster without(Roster roster, const Names& dropped, const Statuses& statuses,
     roster.leaving.erase(worker);
     roster.lost.insert(worker);
   }
+  if (roster.members.empty()) roster.members.swap(roster.leaving);
   if (roster.members.empty()) throw std::runtime_error("no worker would be left to take the sites");
   for (const std::string& worker : roster.participants()) {
     if (const Status& status = status_of(statuses, worker);

@@ -54,6 +54,8 @@ struct Rest {
   Cursors sent;
   Cursors received;
   bool has_deeper_urls = false;
+  bool is_at_a_limit = false;
+  bool has_hosts_to_retry = false;
 };
 
 struct Status {

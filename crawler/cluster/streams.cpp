@@ -31,10 +31,10 @@ storage::Note Receipt::note(const std::string& sender) const {
 }
 
 Streams::Streams(Board& board, storage::CrawlReader& database, std::string worker,
-                 const Names& peers)
-    : board_(board), database_(database), worker_(std::move(worker)) {
+                 const Names& peers, std::map<std::string, Receipt>& collected)
+    : board_(board), database_(database), worker_(std::move(worker)), collected_(collected) {
   for (const std::string& name : peers) peers_[name];
-  rewind();
+  read_on_from_collected();
 }
 
 void Streams::learn_what_was_delivered() {
@@ -92,14 +92,20 @@ bool Streams::has_delivered(const Cursors& sent) const {
 }
 
 void Streams::rewind() {
+  collected_.clear();
+  read_on_from_collected();
+}
+
+void Streams::read_on_from_collected() {
   std::vector<Redis::Command> commands;
-  for (auto& [name, peer] : peers_) {
-    peer.collected = Receipt::read(database_, name);
+  for (const auto& [name, peer] : peers_) {
+    const Receipt& collected =
+        collected_.try_emplace(name, Receipt::read(database_, name)).first->second;
     // A new group has nothing pending from a run that was killed.
     const std::string key = stream(name, worker_);
     commands.push_back({"XGROUP", "DESTROY", key, group});
     commands.push_back(
-        {"XGROUP", "CREATE", key, group, fmt::format("{}-0", peer.collected.number), "MKSTREAM"});
+        {"XGROUP", "CREATE", key, group, fmt::format("{}-0", collected.number), "MKSTREAM"});
   }
   board_.redis().call_all(commands);
 }
@@ -120,7 +126,7 @@ std::vector<Delivery> Streams::collect() {
     const auto sender = std::find_if(peers_.begin(), peers_.end(), [&](const auto& peer) {
       return stream(peer.first, worker_) == key;
     });
-    Receipt& collected = sender->second.collected;
+    Receipt& collected = collected_.at(sender->first);
     for (Redis::Reply& entry : found.items.at(1).items) {
       // A repeat; or one past a gap, which makes its sender start the stream anew.
       if (number_of(entry.items.at(0).text) != collected.number + 1) continue;

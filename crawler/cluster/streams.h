@@ -29,7 +29,9 @@ struct Delivery {
 // It lasts as long as one connection. One thread at a time.
 class Streams {
  public:
-  Streams(Board& board, storage::CrawlReader& database, std::string worker, const Names& peers);
+  // `collected` outlasts it, as the parcels do that were collected and are not committed yet.
+  Streams(Board& board, storage::CrawlReader& database, std::string worker, const Names& peers,
+          std::map<std::string, Receipt>& collected);
 
   // Returns how many parcels went.
   size_t send();
@@ -48,7 +50,7 @@ class Streams {
   struct Peer {
     int64_t delivered = 0;  // of ours
     int64_t posted = -1;    // -1 until the stream is in a known state
-    Receipt collected;
+
     int64_t acknowledged = -1;
   };
 
@@ -56,11 +58,13 @@ class Streams {
     return board_.key("links:" + from + ":" + to);
   }
   void learn_what_was_delivered();
+  void read_on_from_collected();
 
   Board& board_;
   storage::CrawlReader& database_;
   const std::string worker_;
   std::map<std::string, Peer> peers_;
+  std::map<std::string, Receipt>& collected_;
   int64_t backlog_ = 0;
 };
 

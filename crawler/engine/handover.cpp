@@ -50,14 +50,16 @@ class Giver {
   void give(const std::stop_token& stop) {
     database_.set_property(property::handed_roster, to_text(roster_));
     database_.set_property(storage::parcel_epoch_property, std::to_string(roster_.epoch));
+    Names newly_lost = roster_.lost;
+    std::erase_if(newly_lost, [&](const std::string& lost) { return before_.lost.contains(lost); });
+    for (const std::string& lost : newly_lost) database_.forget_holder(lost);
+    if (!newly_lost.empty()) database_.recount_pages();
     for (auto urls = database_.urls_after(0); !urls.empty();
          urls = database_.urls_after(urls.back().row)) {
       if (stop.stop_requested()) throw Interrupted();
       for (const storage::UrlRow& url : urls) review(url);
     }
-    for (const std::string& lost : roster_.lost) {
-      if (!before_.lost.contains(lost)) send_again(lost);
-    }
+    for (const std::string& lost : newly_lost) send_again(lost);
     outbox_.flush();
     storage::Batch last;
     for (const std::string& peer : roster_.participants())
@@ -73,7 +75,7 @@ class Giver {
     const std::string& owner = ring_.owner_of(url.host());
     if (owner != worker_ && owner == ring_before_.owner_of(url.host())) return;
     std::optional<std::string> holder = database_.holder_of(row.row);
-    if (holder && roster_.lost.contains(*holder)) holder->clear();
+
     if (owner == worker_) {
       // It is ours to fetch, unless a parcel still to come says who has.
       if (holder && holder->empty()) database_.take_back(row, counters_);
@@ -102,7 +104,8 @@ class Giver {
 
   void send_again(const std::string& lost) {
     for (int64_t number = 1, last = database_.parcels_to(lost).parcels; number <= last; ++number) {
-      for_each_record(database_.parcel(lost, number).lines, [&](const Record& record) {
+      for_each_record(database_.parcel(lost, number).lines, [&](Record record) {
+        record.host.pages = 0;  // Some may be lost.
         outbox_.post(ring_.owner_of(Url::parse(record.url).value().host()), record);
       });
     }
@@ -199,7 +202,8 @@ void take_parcel(storage::CrawlDatabase& database, dedup::Admissions& seen, cons
   Taker taker(database, seen, roster);
   database.transaction([&] {
     Outbox outbox(database);
-    for_each_record(delivery.lines, [&](const Record& record) {
+    for_each_record(delivery.lines, [&](Record record) {
+      if (delivery.epoch < roster.epoch) record.host.pages = 0;  // from before a drop
       const Url url = Url::parse(record.url).value();
       // It may have been sent before its site moved.
       const std::string& owner = ring.owner_of(url.host());

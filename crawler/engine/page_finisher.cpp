@@ -106,7 +106,8 @@ bool PageFinisher::finish(Visit& visit, ScanRequest request) {
       follow_assets(visit, *scan.page);
     if (is_page) {
       follow_links(visit, scan.page, headers.refresh,
-                   directives.nofollow && !shared_.settings.ignore_robots);
+                   directives.nofollow && !shared_.settings.ignore_robots &&
+                       !shared_.settings.ignore_nofollow);
     }
   }
   intake_.flush();

@@ -23,7 +23,12 @@ Rest rest_of(storage::CrawlReader& database, const Roster& roster) {
     rest.sent[peer] = database.parcels_to(peer).parcels;
     rest.received[peer] = Receipt::read(database, peer).number;
   }
+  rest.has_hosts_to_retry = database.has_setbacks();
   return rest;
+}
+
+void keep_roster(storage::CrawlDatabase& database, const Roster& roster) {
+  database.transaction([&] { database.set_property(property::roster, to_text(roster)); });
 }
 
 Router::Router(Courier& courier, Roster roster, std::string worker, size_t cache_bytes,
@@ -33,7 +38,8 @@ Router::Router(Courier& courier, Roster roster, std::string worker, size_t cache
       ring_(roster_.members),
       worker_(std::move(worker)),
       end_of_duration_(end_of_duration),
-      sent_(cache_bytes) {}
+      cache_bytes_(cache_bytes),
+      kept_version_(roster_.version) {}
 
 const std::string* Router::other_owner(const Url& url) const {
   const std::string& owner = ring_.owner_of(url.host());
@@ -44,14 +50,14 @@ void Router::send(frontier::Frontier& frontier, const std::string& owner, dedup:
                   const Record& record) {
   // Under a depth limit the owner must also hear of a shorter way to a URL.
   if (roster_.max_depth >= 0) link.high += record.depth + 1;
-  if (sent_.contains(link)) return;
+  if (sent_->contains(link)) return;
   thread_local std::string line;
   line.clear();
   append_record(line, record);
   frontier.post(owner, line);
   // Only now: a page that finds the link in the cache must not be committed before it.
-  sent_.add(link);
-  sent_.fit(++links_sent_);
+  sent_->add(link);
+  sent_->fit(++links_sent_);
 }
 
 void Router::receive(const Shared& shared, const std::stop_token& stop) {
@@ -69,6 +75,7 @@ void Router::receive(const Shared& shared, const std::stop_token& stop) {
 }
 
 std::shared_ptr<void> Router::attach(frontier::Frontier& frontier) {
+  sent_.emplace(cache_bytes_);
   frontier.permit_until(permit_of(courier_.view()), Clock::now());
   courier_.on_change([&frontier] { frontier.interrupt(); });
   return {nullptr, [this](void*) {
@@ -77,11 +84,12 @@ std::shared_ptr<void> Router::attach(frontier::Frontier& frontier) {
           }};
 }
 
-bool Router::steer(frontier::Frontier& frontier, storage::CrawlReader& database, Ending ending) {
+bool Router::steer(frontier::Frontier& frontier, storage::CrawlDatabase& database, Ending ending) {
   const Courier::View view = courier_.view();
   const frontier::Time now = Clock::now();
   if (now >= view.may_fetch_until + lease_time() / 4) return true;
   const Roster& latest = *view.roster;
+  if (std::exchange(kept_version_, latest.version) != latest.version) keep_roster(database, latest);
   if (!is_ending_ &&
       (latest.has_ended || latest.epoch != roster_.epoch || latest.level != roster_.level)) {
     is_ending_ = true;
@@ -90,9 +98,13 @@ bool Router::steer(frontier::Frontier& frontier, storage::CrawlReader& database,
   if (is_ending_ || now >= end_of_duration_) frontier.wind_down();
   frontier.permit_until(permit_of(view), now);
 
-  const bool rests = ending != Ending::none && !is_ending_;
-  courier_.set_rest(rests ? std::optional(rest_of(database, roster_)) : std::nullopt, roster_);
-  if (rests) ending_ = ending;
+  std::optional<Rest> rest;
+  if (ending != Ending::none && !is_ending_) {
+    ending_ = ending;
+    rest = rest_of(database, roster_);
+    rest->is_at_a_limit = ending != Ending::out_of_work && database.counters().queued() > 0;
+  }
+  courier_.set_rest(std::move(rest), roster_);
   return is_ending_ && (ending != Ending::none || now >= give_up_at_);
 }
 

@@ -10,6 +10,8 @@ namespace crawler {
 
 // The cursors of a worker's database, toward all who take part.
 Rest rest_of(storage::CrawlReader& database, const Roster& roster);
+// So that the worker can give it back to Redis after a restart of both.
+void keep_roster(storage::CrawlDatabase& database, const Roster& roster);
 
 class Router {
  public:
@@ -22,7 +24,7 @@ class Router {
   // Null for a site of our own.
   const std::string* other_owner(const Url& url) const;
   // Repeats are told by a cache, so a few get through, and their owner drops them.
-  bool has_sent(dedup::Fingerprint link) const { return sent_.contains(link); }
+  bool has_sent(dedup::Fingerprint link) const { return sent_->contains(link); }
   void send(frontier::Frontier& frontier, const std::string& owner, dedup::Fingerprint link,
             const Record& record);
 
@@ -34,7 +36,8 @@ class Router {
   // While it lives, changes wake that thread.
   std::shared_ptr<void> attach(frontier::Frontier& frontier);
   // Takes what the frontier has just said, and returns whether the run is to end.
-  bool steer(frontier::Frontier& frontier, storage::CrawlReader& database, frontier::Ending ending);
+  bool steer(frontier::Frontier& frontier, storage::CrawlDatabase& database,
+             frontier::Ending ending);
   // What the worker last rested at.
   frontier::Ending ending() const { return ending_; }
 
@@ -44,7 +47,9 @@ class Router {
   const Ring ring_;
   const std::string worker_;
   const frontier::Time end_of_duration_;
-  dedup::RecentCache sent_;
+  const size_t cache_bytes_;
+  std::optional<dedup::RecentCache> sent_;  // as old as the journal that has them
+  int64_t kept_version_;
   std::atomic<uint64_t> links_sent_ = 0;
   std::atomic<bool> is_ending_ = false;
   frontier::Time give_up_at_;

@@ -41,6 +41,7 @@ struct Settings {
   std::filesystem::path blocklist;
   ParamStripper strip_params;
   bool ignore_robots = false;
+  bool ignore_nofollow = false;
   bool fetches_assets = false;
   bool fetches_outside_links = false;
   bool follows_references = false;

@@ -68,10 +68,9 @@ class Worker {
   void remember(const Roster& roster) {
     if (std::exchange(version_, roster.version) == roster.version) return;
     const bool is_over = roster.has_ended || (has_taken_part_ && !roster.takes_part(name_));
-    database_.transaction([&] {
-      database_.set_property(property::roster, to_text(roster));
-      database_.set_property(property::awaits_cluster, is_over ? "0" : "1");
-    });
+    keep_roster(database_, roster);
+    database_.transaction(
+        [&] { database_.set_property(property::awaits_cluster, is_over ? "0" : "1"); });
   }
 
   void hand_over(const Roster& roster) {

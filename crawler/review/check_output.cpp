@@ -112,7 +112,7 @@ std::string summarise_check(Findings& findings, const CheckTotals& totals) {
   // The other reasons are among the findings.
   storage::Counters passed_over;
   using enum storage::Counter;
-  for (const auto reason : {other_scheme, out_of_scope, excluded, blocklist, trap, nofollow})
+  for (const auto reason : {other_scheme, out_of_scope, excluded, blocklist, trap})
     passed_over[reason] = totals.crawl[reason];
   std::string reasons = format_reasons(passed_over);
   if (totals.untried > 0)

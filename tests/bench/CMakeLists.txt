@@ -3,9 +3,14 @@ find_library(libbloom bloom REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(bench ${sources})
 target_link_libraries(bench PRIVATE test_support test_web dedup nlohmann_json::nlohmann_json
-                                    TBB::tbb ${libbloom})
+                                    TBB::tbb ${libbloom} web html CURL::libcurl PkgConfig::gumbo
+                                    ZLIB::ZLIB)
 target_compile_definitions(bench PRIVATE BLOOMCRAWL_PROGRAM="$<TARGET_FILE:bloomcrawl>"
+  BENCH_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}"
   WARCIO_PROGRAM="${PROJECT_SOURCE_DIR}/tests/e2e/node_modules/.bin/warcio")
 add_dependencies(bench bloomcrawl)
+# Only the files that time work in process need to be quick.
+list(FILTER sources EXCLUDE REGEX "filter_|parts|seen_commands")
+set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -O0)
 # GCC 12 misreads the casts in TBB's node list.
 set_source_files_properties(filter_speed.cpp PROPERTIES COMPILE_OPTIONS -Wno-array-bounds)

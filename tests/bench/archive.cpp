@@ -1,9 +1,8 @@
-#include "tests/bench/archive.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>
 
+#include "tests/bench/cases.h"
 #include "tests/bench/crawler.h"
 #include "tests/support/nginx.h"
 
@@ -13,8 +12,6 @@ namespace {
 namespace fs = std::filesystem;
 using namespace tests;
 
-constexpr std::chrono::minutes patience{10};
-
 double bytes_in(const fs::path& folder) {
   double bytes = 0;
   for (const auto& file : fs::directory_iterator(folder))
@@ -22,44 +19,37 @@ double bytes_in(const fs::path& folder) {
   return bytes;
 }
 
-void compare_indexers(const fs::path& job) {
+void compare_indexers(Table& table, const fs::path& job) {
   Arguments theirs = {require_program("node"), WARCIO_PROGRAM, "cdx-index"};
   for (const auto& file : fs::directory_iterator(job / "warc")) theirs.push_back(file.path());
-  const std::vector<std::pair<std::string, Command>> contenders = {
-      {"warcio cdx-index", {theirs}},
-      {"export --format cdxj", crawler({"export", job, "--format", "cdxj"})},
-      {"export --format wacz",
-       crawler({"export", job, "--format", "wacz", "--output", job / "../job.wacz"})}};
-  std::vector<std::vector<double>> wall(contenders.size());
-  std::vector<std::vector<double>> cpu(contenders.size());
-  for (int round = 0; round < 3; ++round) {
-    for (std::size_t i = 0; i < contenders.size(); ++i) {
-      const Outcome outcome = must_run(contenders[i].second, patience);
-      wall[i].push_back(outcome.wall.count());
-      cpu[i].push_back(outcome.cpu.count());
-    }
-  }
-  fmt::print("{:<22} {:>7} {:>7} {:>13}\n", "medians of 3", "wall s", "CPU s", "times warcio");
-  for (std::size_t i = 0; i < contenders.size(); ++i) {
-    fmt::print("{:<22} {:>7.2f} {:>7.2f} {:>13.1f}\n", contenders[i].first, median(wall[i]),
-               median(cpu[i]), median(wall[0]) / median(wall[i]));
-  }
+  const auto exporting = [&](const char* format) {
+    return running(crawler({"export", job, "--format", format, "--output", job / "../export"}));
+  };
+  const std::vector<Timing> times =
+      table.race({{"warcio cdx-index", running({theirs})},
+                  {"export --format cdxj", exporting("cdxj")},
+                  {"export --format wacz", exporting("wacz")},
+                  {"export --format links", exporting("links")},
+                  {"export --format markdown", exporting("markdown"), true},
+                  {"report", running(crawler({"report", job}))}});
+  table.times("CDXJ: warcio, by wall clock", times[0].wall / times[1].wall, 2);
 }
 
 }  // namespace
 
-void measure_archive(const fs::path& root) {
+void archive(Table& table) {
+  table.heading("The JDK's manual as an archive");
+  const fs::path root = jdk_docs;
   const ScratchFolder folder;
   const fs::path site = folder / "site";
   const fs::path job = folder / "job";
   fs::permissions(folder.path(), fs::perms{0755});
-  must_run({{require_program("cp"), "-a", root / "", site}}, patience);
+  must_run({{require_program("cp"), "-a", root / "", site}});
   const Nginx nginx({.root = site});
-  must_run(crawler({"crawl", nginx.url("/index.html"), "--out", job, "--delay", "0", "--per-host",
-                    "16"}),
-           patience);
+  must_run(crawler(
+      {"crawl", nginx.url("/index.html"), "--out", job, "--delay", "0", "--per-host", "16"}));
   const double first_pass = bytes_in(job / "warc");
-  compare_indexers(job);
+  compare_indexers(table, job);
 
   const fs::path package = site / "java.base/java/util";
   for (const std::string name :
@@ -69,14 +59,15 @@ void measure_archive(const fs::path& root) {
   }
   write_file(package / "Added.html", "<title>Added</title>");
   fs::remove(package / "Vector.html");
-  const Outcome pass = must_run(crawler({"recrawl", job}), patience);
+  const Outcome pass = must_run(crawler({"recrawl", job}));
   const double second_pass = bytes_in(job / "warc") - first_pass;
-  fmt::print("\nRecrawl in {:.2f} s: {} new, {} changed, {} unchanged, {} gone\n",
-             pass.wall.count(), job_counter(job, "new"), job_counter(job, "changed"),
-             job_counter(job, "unchanged"), job_counter(job, "gone"));
-  fmt::print("It stored {:.0f} bytes, {:.0f} a page, and {:.1f}% of the first pass's {:.0f}\n",
-             second_pass, second_pass / static_cast<double>(job_counter(job, "fetched")),
-             100 * second_pass / first_pass, first_pass);
+  if (job_counter(job, "new") != 1 || job_counter(job, "changed") != 10 ||
+      job_counter(job, "gone") != 1) {
+    throw std::runtime_error("the recrawl found other changes than were made");
+  }
+  table.figure("a recrawl after 12 changes, s", pass.wall.count());
+  table.figure("its bytes a page", second_pass / static_cast<double>(job_counter(job, "fetched")));
+  table.at_most("its bytes, % of the first pass's", 100 * second_pass / first_pass, 5);
 }
 
 }  // namespace bench

@@ -13,7 +13,21 @@ Command crawler(const Arguments& arguments) {
   return {.words = Arguments{BLOOMCRAWL_PROGRAM} + arguments};
 }
 
-Outcome must_run(const Command& command, Seconds patience) {
+Arguments wget(const std::string& program, const Arguments& arguments) {
+  return Arguments{require_program(program),
+                   "--no-config",
+                   "--no-proxy",
+                   "--quiet",
+                   "--recursive",
+                   "--level=inf"} +
+         arguments;
+}
+
+std::function<Outcome()> running(Command command) {
+  return [command = std::move(command)] { return must_run(command); };
+}
+
+Outcome must_run(const Command& command) {
   Outcome outcome = run(command, patience);
   if (outcome.status == 0) return outcome;
   std::ostringstream complaint;
@@ -23,7 +37,7 @@ Outcome must_run(const Command& command, Seconds patience) {
 }
 
 std::uint64_t job_counter(const std::filesystem::path& job, const std::string& name) {
-  const auto outcome = must_run(crawler({"status", job, "--json"}), std::chrono::minutes(1));
+  const auto outcome = must_run(crawler({"status", job, "--json"}));
   return nlohmann::json::parse(outcome.out).at(name);
 }
 

@@ -12,8 +12,13 @@ namespace bench {
 // The crawler that was built with this program.
 tests::Command crawler(const tests::Arguments& arguments);
 
+// wget or wget2, recursive and quiet.
+tests::Arguments wget(const std::string& program, const tests::Arguments& arguments);
+
+inline constexpr std::chrono::hours patience{1};
 // Throws unless the command ends in time, with status 0.
-tests::Outcome must_run(const tests::Command& command, tests::Seconds patience);
+tests::Outcome must_run(const tests::Command& command);
+std::function<tests::Outcome()> running(tests::Command command);
 
 // A counter of `status --json`.
 std::uint64_t job_counter(const std::filesystem::path& job, const std::string& name);

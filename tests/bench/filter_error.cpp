@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "dedup/scalable_filter.h"
-#include "tests/bench/seen.h"
+#include "tests/bench/cases.h"
 #include "tests/support/files.h"
 
 namespace bench {
@@ -96,7 +96,9 @@ std::string frame(const std::string& marks) {
 
 }  // namespace
 
-void measure_error(const std::filesystem::path& plot) {
+void filter_error(Table& table) {
+  table.heading("Measured against predicted error");
+  const std::filesystem::path plot = "filter-error.svg";
   std::string marks;
   fmt::print("{:<16} {:>7} {:>10} {:>10} {:>11} {:>15}\n", "", "asked", "predicted", "measured",
              "tried", "times textbook");

@@ -8,8 +8,8 @@
 #include <unordered_set>
 
 #include "dedup/scalable_filter.h"
+#include "tests/bench/cases.h"
 #include "tests/bench/crawler.h"
-#include "tests/bench/seen.h"
 #include "tests/bench/urls.h"
 
 namespace bench {
@@ -18,11 +18,8 @@ namespace {
 constexpr std::size_t key_count = 20'000'000;
 constexpr double error_rate = 0.01;
 
-struct Trial {
-  double seconds = 0;
-  double cpu_seconds = 0;
-  double bytes = 0;
-};
+// Its memory is the structure's own.
+using Trial = tests::Outcome;
 
 std::string_view url_at(const std::string& lines, std::size_t index) {
   return {&lines[index * (url_size + 1)], url_size};
@@ -41,8 +38,8 @@ Trial time_adds(std::size_t threads, Add add) {
           [&, i] { added += add(key_count / threads * i, key_count / threads * (i + 1)); });
     }
   }
-  const Trial trial{tests::Seconds(std::chrono::steady_clock::now() - start).count(),
-                    static_cast<double>(std::clock() - cpu) / CLOCKS_PER_SEC};
+  Trial trial{.wall = std::chrono::steady_clock::now() - start,
+              .cpu = tests::Seconds(static_cast<double>(std::clock() - cpu) / CLOCKS_PER_SEC)};
   if (static_cast<double>(added) < (1 - error_rate) * key_count)
     throw std::runtime_error("too few keys were new");
   return trial;
@@ -64,7 +61,7 @@ Trial ours(const std::string& lines, std::size_t threads) {
     }
     return added;
   });
-  trial.bytes = static_cast<double>(filter.facts().bytes);
+  trial.peak_memory = filter.facts().bytes;
   return trial;
 }
 
@@ -77,65 +74,45 @@ Trial libbloom(const std::string& lines, std::size_t threads) {
       added += bloom_add(&filter, url_at(lines, first).data(), url_size) == 0;
     return added;
   });
-  trial.bytes = filter.bytes;
+  trial.peak_memory = filter.bytes;
   bloom_free(&filter);
   return trial;
 }
 
 template <class Set>
 Trial hash_set(const std::string& lines, std::size_t threads) {
-  const auto heap = [] { return static_cast<double>(mallinfo2().uordblks + mallinfo2().hblkhd); };
-  const double before = heap();
+  const auto heap = [] { return mallinfo2().uordblks + mallinfo2().hblkhd; };
+  const std::size_t before = heap();
   Set set;
   Trial trial = time_adds(threads, [&](std::size_t first, std::size_t last) {
     std::size_t added = 0;
     for (; first < last; ++first) added += set.emplace(url_at(lines, first)).second;
     return added;
   });
-  trial.bytes = heap() - before;
+  trial.peak_memory = heap() - before;
   return trial;
 }
 
 }  // namespace
 
-void compare_filters(int rounds) {
+void filter_speed(Table& table) {
   using TbbSet = tbb::concurrent_unordered_set<std::string, std::hash<std::string>, std::equal_to<>,
                                                std::allocator<std::string>>;
-  struct Contender {
-    std::string name;
-    std::size_t threads;
-    Trial (*run)(const std::string& lines, std::size_t threads);
-    int rounds;
-    std::vector<double> seconds, cpu;
-    double bytes = 0;
-  };
-  std::vector<Contender> contenders = {
-      {"libbloom", 1, libbloom, rounds},
-      {"bloomcrawl", 1, ours, rounds},
-      {"bloomcrawl", 2, ours, rounds},
-      {"std::unordered_set", 1, hash_set<std::unordered_set<std::string>>, 1},
-      {"tbb::concurrent_unordered_set", 2, hash_set<TbbSet>, 1}};
+  table.heading(
+      fmt::format("Test-and-add of {} URLs at an error rate of {}", key_count, error_rate));
   std::string lines;
   lines.reserve(key_count * (url_size + 1));
   for (std::size_t i = 0; i < key_count; ++i) append_url_line(i, lines);
-  for (int left = rounds; left > 0; --left) {
-    for (Contender& each : contenders) {
-      if (left > each.rounds) continue;
-      const Trial trial = each.run(lines, each.threads);
-      each.seconds.push_back(trial.seconds);
-      each.cpu.push_back(trial.cpu_seconds);
-      each.bytes = trial.bytes;
-    }
-  }
-  fmt::print("Test-and-add of {} URLs at {}: medians of {} rounds, and one of the slow sets\n",
-             key_count, error_rate, rounds);
-  fmt::print("{:<30} {:>7} {:>8} {:>7} {:>12} {:>15}\n", "", "threads", "M/s", "CPU s",
-             "bytes a URL", "times libbloom");
-  for (const Contender& each : contenders) {
-    fmt::print("{:<30} {:>7} {:>8.1f} {:>7.2f} {:>12.1f} {:>15.2f}\n", each.name, each.threads,
-               key_count / median(each.seconds) / 1e6, median(each.cpu), each.bytes / key_count,
-               median(contenders[0].seconds) / median(each.seconds));
-  }
+  const auto adding = [&](Trial (*add)(const std::string&, std::size_t), std::size_t threads) {
+    return [&, add, threads] { return add(lines, threads); };
+  };
+  const std::vector<Timing> times = table.race(
+      {{"libbloom", adding(libbloom, 1)},
+       {"bloomcrawl", adding(ours, 1)},
+       {"bloomcrawl, two threads", adding(ours, 2)},
+       {"std::unordered_set", adding(hash_set<std::unordered_set<std::string>>, 1), true},
+       {"tbb::concurrent_unordered_set, two threads", adding(hash_set<TbbSet>, 2), true}});
+  table.times("The filter on one thread: libbloom", times[0].wall / times[1].wall, 8);
 }
 
 }  // namespace bench

@@ -1,126 +1,114 @@
-// The benchmarks.
-#include <charconv>
-#include <cstdio>
+#include <fmt/core.h>
+#include <sys/resource.h>
+
 #include <stdexcept>
 
-#include "tests/bench/archive.h"
-#include "tests/bench/scale.h"
-#include "tests/bench/seen.h"
-#include "tests/bench/site.h"
+#include "tests/bench/cases.h"
+#include "tests/support/files.h"
 
+namespace bench {
 namespace {
 
-using tests::Arguments;
+struct Case {
+  std::string_view group;
+  std::string_view name;
+  void (*measure)(Table&);
+  std::string_view about;
+};
 
-constexpr const char* usage =
-    R"(usage: bench site [--rounds N] [--per-host N] [--root DIR] [--no-wget]
-       bench scale [--shrink N] [CASE...]
-       bench seen [CASE...]
-       bench archive
-       bench lines N
+constexpr auto cases = std::to_array<Case>({
+    {"speed", "sites", real_sites, "Debian's manuals from nginx, beside wget2 and wget"},
+    {"speed", "host", one_host, "100,000 pages of one host, beside wget2, and by threads"},
+    {"speed", "hosts", many_hosts, "2,000 hosts with 50 ms of latency, beside wget2"},
+    {"speed", "tls", many_hosts_over_tls, "the same over HTTPS, with names"},
+    {"speed", "delay", set_delay, "one host at a set delay"},
+    {"speed", "parts", parts, "the scanner beside Gumbo, and resolving beside libcurl"},
+    {"speed", "text", text_extraction, "extract beside Readability"},
+    {"speed", "check", link_checks, "check beside linkchecker"},
+    {"speed", "readers", readers, "export, report, verify, status, why and resume, at two sizes"},
+    {"speed", "archive", archive, "CDXJ beside warcio, and a recrawl"},
+    {"speed", "cluster", cluster, "four workers beside one"},
+    {"speed", "dedup", dedup_command, "dedup beside sort"},
+    {"speed", "filter", filter_speed, "the filter beside libbloom and hash sets"},
+    {"scale", "small", small_site, "a site of 100 pages"},
+    {"scale", "tiny-filter", tiny_filter, "a filter of 1 KB and a cache of one entry"},
+    {"scale", "queue", long_queue, "5 M URLs queued in 128 MiB, and a resume"},
+    {"scale", "bodies", large_bodies, "200 bodies of 50 MiB at once"},
+    {"scale", "million", million_hosts, "1 M seed hosts"},
+    {"scale", "discovery", discovery, "10 M and 100 M URLs in 256 MiB, and a resume after kill -9"},
+    {"long", "polite", polite_crawl,
+     "20,000 hosts at the default delay for ten minutes, with 40 GB of disk"},
+    {"long", "serve", filter_server, "filter serve beside Redis"},
+    {"long", "error", filter_error, "measured against predicted error; writes filter-error.svg"},
+    {"long", "billion", billion_lines, "a billion lines through dedup, with 40 GB of disk"},
+});
 
-`site` times bloomcrawl, wget2 and wget on the JDK's API pages, or on those under --root.
-`archive` recrawls the same pages after a few changes, and indexes them beside warcio.
-`scale` sets memory and start-up time beside their targets, and exits 1 if one is missed.
---shrink divides the sizes, for a quick try. Jobs are made under TMPDIR and removed. The cases:
-
-  small       a site of 100 pages
-  filter      a filter of 1 KB and a cache of one entry
-  queue       5 M URLs queued in 128 MiB, and a resume
-  bodies      200 bodies of 50 MiB at once
-  hosts       1 M seed hosts
-  discovery   10 M and 100 M URLs in 256 MiB, and a resume after kill -9
-
-`seen` measures the seen set as a tool. Its cases, of which the first three run by default:
-
-  dedup       `bloomcrawl dedup` beside sort
-  filter      the filter beside libbloom and hash sets
-  serve       `filter serve` beside Redis
-  error       measured against predicted error; writes filter-error.svg
-  billion     a billion lines from `bench lines` through `dedup`, with 40 GB of disk
-)";
-
-// The word after the option at `at`, which moves on to it.
-const std::string& value(const Arguments& words, std::size_t& at) {
-  if (at + 1 == words.size()) throw std::invalid_argument(words[at] + " needs a value");
-  return words[++at];
+std::string usage() {
+  std::string text =
+      "usage: bench [--rounds N] [--shrink N] [GROUP|CASE...]\n\n"
+      "Runs the group `speed` by default, writes bench.json and bench.svg, and exits 1 if a target "
+      "is\n"
+      "missed. --shrink divides the sizes, for a quick try. Jobs are made under TMPDIR and "
+      "removed.\n\n";
+  for (const Case& each : cases)
+    text += fmt::format("  {:<6} {:<12} {}\n", each.group, each.name, each.about);
+  return text;
 }
 
-int positive(const std::string& text) {
-  int number = 0;
-  const char* end = text.data() + text.size();
-  if (std::from_chars(text.data(), end, number).ptr != end || number < 1) {
-    throw std::invalid_argument(text + " is not a positive number");
-  }
+int positive(const tests::Arguments& words, std::size_t at) {
+  const int number = at < words.size() ? std::atoi(words[at].c_str()) : 0;
+  if (number < 1) throw std::invalid_argument(words[at - 1] + " needs a positive number");
   return number;
 }
 
-bench::SiteOptions site_options(const Arguments& words) {
-  bench::SiteOptions options;
-  for (std::size_t at = 1; at < words.size(); ++at) {
+void choose(std::string_view word, std::vector<Case>& chosen) {
+  const std::size_t before = chosen.size();
+  std::copy_if(cases.begin(), cases.end(), std::back_inserter(chosen),
+               [&](const Case& each) { return each.group == word || each.name == word; });
+  if (chosen.size() == before)
+    throw std::invalid_argument(fmt::format("there is no case named {}", word));
+}
+
+int run(const tests::Arguments& words) {
+  if (!words.empty() && words[0] == "lines") {  // for the case `billion`
+    write_lines(positive(words, 1));
+    return 0;
+  }
+  Table table;
+  std::vector<Case> chosen;
+  for (std::size_t at = 0; at < words.size(); ++at) {
     if (words[at] == "--rounds") {
-      options.rounds = positive(value(words, at));
-    } else if (words[at] == "--per-host") {
-      options.per_host = positive(value(words, at));
-    } else if (words[at] == "--root") {
-      options.root = value(words, at);
-    } else if (words[at] == "--no-wget") {
-      options.with_wget = false;
+      table.rounds = positive(words, ++at);
+    } else if (words[at] == "--shrink") {
+      table.shrink = positive(words, ++at);
     } else {
-      throw std::invalid_argument("unknown option " + words[at]);
+      choose(words[at], chosen);
     }
   }
-  return options;
-}
+  if (chosen.empty()) choose("speed", chosen);
 
-bench::ScaleOptions scale_options(const Arguments& words) {
-  bench::ScaleOptions options;
-  for (std::size_t at = 1; at < words.size(); ++at) {
-    if (words[at] == "--shrink") {
-      options.shrink = positive(value(words, at));
-    } else {
-      options.cases.push_back(words[at]);
-    }
+  // The servers run in this process, and hold a socket for each of the crawler's.
+  rlimit files{};
+  ::getrlimit(RLIMIT_NOFILE, &files);
+  files.rlim_cur = files.rlim_max;
+  ::setrlimit(RLIMIT_NOFILE, &files);
+  for (const Case& each : chosen) {
+    each.measure(table);
+    tests::write_file("bench.json", table.json());
+    tests::write_file("bench.svg", table.chart());
   }
-  return options;
-}
-
-void measure_seen(const std::string& name) {
-  constexpr int rounds = 5;
-  if (name == "dedup") return bench::compare_dedup(rounds);
-  if (name == "filter") return bench::compare_filters(rounds);
-  if (name == "serve") return bench::compare_servers(rounds);
-  if (name == "error") return bench::measure_error("filter-error.svg");
-  if (name == "billion") return bench::stream_a_billion();
-  throw std::invalid_argument("unknown case " + name);
-}
-
-int run(const Arguments& words) {
-  const std::string command = words.empty() ? "" : words[0];
-  if (command == "scale") return bench::measure_scale(scale_options(words)) ? 0 : 1;
-  if (command == "site") {
-    bench::compare_on_site(site_options(words));
-  } else if (command == "archive") {
-    bench::measure_archive(bench::SiteOptions().root);
-  } else if (command == "seen") {
-    const Arguments cases(words.begin() + 1, words.end());
-    for (const auto& name : cases.empty() ? Arguments{"dedup", "filter", "serve"} : cases)
-      measure_seen(name);
-  } else if (command == "lines" && words.size() == 2) {
-    bench::write_lines(positive(words[1]));
-  } else {
-    throw std::invalid_argument("expected `site`, `scale`, `seen`, `archive` or `lines N`");
-  }
-  return 0;
+  if (chosen.size() > 1) fmt::print("\nTargets\n\n{}", table.targets());
+  return table.has_met_all() ? 0 : 1;
 }
 
 }  // namespace
+}  // namespace bench
 
 int main(int argc, char** argv) {
   try {
-    return run({argv + 1, argv + argc});
+    return bench::run({argv + 1, argv + argc});
   } catch (const std::invalid_argument& error) {
-    std::fprintf(stderr, "bench: %s\n\n%s", error.what(), usage);
+    std::fprintf(stderr, "bench: %s\n\n%s", error.what(), bench::usage().c_str());
     return 2;
   } catch (const std::exception& error) {
     std::fprintf(stderr, "bench: %s\n", error.what());

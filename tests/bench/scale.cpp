@@ -1,17 +1,13 @@
-#include "tests/bench/scale.h"
-
 #include <fmt/core.h>
-#include <sys/resource.h>
 
 #include <algorithm>
-#include <array>
 #include <atomic>
 #include <csignal>
-#include <cstdio>
 #include <fstream>
 #include <stdexcept>
 #include <thread>
 
+#include "tests/bench/cases.h"
 #include "tests/bench/crawler.h"
 #include "tests/support/files.h"
 #include "tests/testweb/web.h"
@@ -24,7 +20,6 @@ using namespace std::chrono_literals;
 using namespace tests;
 using testweb::Clock;
 
-constexpr auto patience = 60min;
 constexpr double mebibyte = 1 << 20;
 constexpr std::uint64_t million = 1'000'000;
 
@@ -32,43 +27,6 @@ constexpr std::uint64_t million = 1'000'000;
 constexpr std::uint32_t links_a_page = 5000;
 constexpr testweb::Shape link_heavy{
     .hosts = 100, .pages = million * million, .children = links_a_page, .other_links = 0};
-
-// Prints figures as they come, and remembers whether any missed its target.
-class Report {
- public:
-  void heading(const std::string& text) { print("\n" + text); }
-
-  void figure(std::string_view name, double value, std::string_view remark = {}) {
-    print(fmt::format("  {:<36} {:>14.{}f}  {}", name, value, value < 1000 ? 2 : 0, remark));
-  }
-
-  void at_most(std::string_view name, double value, double limit) {
-    figure(name, value, fmt::format("at most {}: {}", limit, verdict(value <= limit)));
-  }
-
-  void at_least(std::string_view name, double value, double limit) {
-    figure(name, value, fmt::format("at least {}: {}", limit, verdict(value >= limit)));
-  }
-
-  void memory(std::string_view name, const Outcome& outcome, double budget_mebibytes) {
-    at_most(name, static_cast<double>(outcome.peak_memory) / mebibyte, budget_mebibytes);
-  }
-
-  bool all_met() const { return all_met_; }
-
- private:
-  static void print(const std::string& line) {
-    fmt::print("{}\n", line);
-    std::fflush(stdout);
-  }
-
-  const char* verdict(bool met) {
-    all_met_ = all_met_ && met;
-    return met ? "met" : "MISSED";
-  }
-
-  bool all_met_ = true;
-};
 
 // A job in a scratch folder, and the server that it crawls.
 class Trial {
@@ -97,12 +55,12 @@ class Trial {
     auto command = crawler(Arguments{"crawl", "--out", job(), "--quiet", "--delay", "0"} + options);
     command.environment = environment;
     restart_stopwatch();
-    return must_run(command, patience);
+    return must_run(command);
   }
 
   Outcome resume(const Arguments& options) {
     restart_stopwatch();
-    return must_run(crawler(Arguments{"resume", job()} + options), patience);
+    return must_run(crawler(Arguments{"resume", job()} + options));
   }
 
   // Lets a resumed crawl fetch for a while, and kills it at full speed.
@@ -163,79 +121,81 @@ Arguments until_discovered(std::uint64_t urls) {
 }
 
 // Returns admissions a second.
-double discover(Report& report, Trial& trial, std::uint64_t urls, int budget_mebibytes) {
-  report.heading(fmt::format("{} URLs discovered, --memory {}M", urls, budget_mebibytes));
+double discover(Table& table, Trial& trial, std::uint64_t urls, int budget_mebibytes) {
+  table.heading(fmt::format("{} URLs discovered, --memory {}M", urls, budget_mebibytes));
   require_disk(200 * urls);
   const Outcome outcome =
       trial.crawl(Arguments{"--seeds", trial.seeds(link_heavy.hosts), "--store", "none", "--memory",
                             fmt::format("{}M", budget_mebibytes)} +
                   until_discovered(urls));
   const double seen = trial.counter("seen");
-  report.at_least("URLs seen", seen, static_cast<double>(urls));
-  report.memory("peak RSS, MiB", outcome, budget_mebibytes);
-  report.figure("admissions a second", seen / outcome.wall.count());
-  report.figure("disk bytes a URL", trial.disk_bytes() / seen, "the URLs are about 32 bytes long");
+  table.at_least("URLs seen", seen, static_cast<double>(urls));
+  table.memory("peak RSS, MiB", outcome, budget_mebibytes);
+  table.figure("admissions a second", seen / outcome.wall.count());
+  table.figure("disk bytes a URL", trial.disk_bytes() / seen);
   return seen / outcome.wall.count();
 }
 
-void discovery(Report& report, std::uint64_t shrink) {
+}  // namespace
+
+void discovery(Table& table) {
   const double small_rate = [&] {
     Trial small(testweb::synthetic_pages(link_heavy));
-    return discover(report, small, 10 * million / shrink, 256);
+    return discover(table, small, 10 * million / table.shrink, 256);
   }();
-  const std::uint64_t urls = 100 * million / shrink;
+  const std::uint64_t urls = 100 * million / table.shrink;
   Trial large(testweb::synthetic_pages(link_heavy));
-  const double large_rate = discover(report, large, urls, 256);
-  report.at_least("share of the smaller job's rate", large_rate / small_rate, 0.5);
+  const double large_rate = discover(table, large, urls, 256);
+  table.at_least("share of the smaller job's rate", large_rate / small_rate, 0.5);
 
-  report.heading("The same job, resumed after kill -9");
+  table.heading("The same job, resumed after kill -9");
   large.resume_and_kill(until_discovered(urls + 50 * million));
   const auto known = static_cast<std::uint64_t>(large.counter("seen"));
-  const Outcome outcome = large.resume(until_discovered(known + million / shrink));
-  report.at_most("seconds to the first request", large.seconds_to_first_request(), 2);
-  report.memory("peak RSS, MiB", outcome, 256);
+  const Outcome outcome = large.resume(until_discovered(known + million / table.shrink));
+  table.at_most("seconds to the first request", large.seconds_to_first_request(), 2);
+  table.memory("peak RSS, MiB", outcome, 256);
 }
 
-void long_queue(Report& report, std::uint64_t shrink) {
-  const std::uint64_t urls = 5 * million / shrink;
+void long_queue(Table& table) {
+  const std::uint64_t urls = 5 * million / table.shrink;
   Trial trial(testweb::synthetic_pages(link_heavy));
-  discover(report, trial, urls, 128);
-  report.figure("URLs queued", trial.counter("queued"));
-  report.memory("peak RSS of a resume, MiB", trial.resume(until_discovered(urls * 6 / 5)), 128);
-  report.figure("seconds to its first request", trial.seconds_to_first_request());
+  discover(table, trial, urls, 128);
+  table.figure("URLs queued", trial.counter("queued"));
+  table.memory("peak RSS of a resume, MiB", trial.resume(until_discovered(urls * 6 / 5)), 128);
+  table.figure("seconds to its first request", trial.seconds_to_first_request());
 }
 
-void many_hosts(Report& report, std::uint64_t shrink) {
-  const auto hosts = static_cast<std::uint32_t>(million / shrink);
-  report.heading(fmt::format("{} seed hosts, default budget", hosts));
+void million_hosts(Table& table) {
+  const auto hosts = static_cast<std::uint32_t>(million / table.shrink);
+  table.heading(fmt::format("{} seed hosts, default budget", hosts));
   require_disk(std::uint64_t{4000} * hosts);
   Trial trial(testweb::synthetic_pages({.hosts = hosts, .pages = 1, .other_links = 0}));
   const Outcome outcome = trial.crawl({"--seeds", trial.seeds(hosts), "--max-duration", "30m"});
-  report.at_least("pages fetched", trial.counter("fetched"), hosts);
-  report.memory("peak RSS, MiB", outcome, 512);
-  report.at_most("seconds to the first request", trial.seconds_to_first_request(), 2);
-  report.figure("hosts a second", trial.counter("fetched") / outcome.wall.count());
+  table.at_least("pages fetched", trial.counter("fetched"), hosts);
+  table.memory("peak RSS, MiB", outcome, 512);
+  table.at_most("seconds to the first request", trial.seconds_to_first_request(), 2);
+  table.figure("hosts a second", trial.counter("fetched") / outcome.wall.count());
 }
 
-void large_bodies(Report& report, std::uint64_t shrink) {
+void large_bodies(Table& table) {
   constexpr std::uint64_t bodies = 200;
-  const std::uint64_t mebibytes = std::max<std::uint64_t>(1, 50 / shrink);
-  report.heading(fmt::format("{} bodies of {} MiB at once, default budget", bodies, mebibytes));
+  const std::uint64_t mebibytes = std::max<std::uint64_t>(1, 50 / table.shrink);
+  table.heading(fmt::format("{} bodies of {} MiB at once, default budget", bodies, mebibytes));
   require_disk(2 * bodies * mebibytes << 20);  // spooled, then stored
   Trial trial([body = testweb::download(mebibytes)](const testweb::Request& request) {
     return request.target == "/" ? body : testweb::respond(404);
   });
   const Outcome outcome = trial.crawl({"--seeds", trial.seeds(bodies)});
-  report.at_least("MiB fetched", trial.counter("bytes") / mebibyte,
-                  static_cast<double>(bodies * mebibytes));
-  report.memory("peak RSS, MiB", outcome, 512);
-  report.figure("seconds", outcome.wall.count());
+  table.at_least("MiB fetched", trial.counter("bytes") / mebibyte,
+                 static_cast<double>(bodies * mebibytes));
+  table.memory("peak RSS, MiB", outcome, 512);
+  table.figure("seconds", outcome.wall.count());
 }
 
-void tiny_filter(Report& report, std::uint64_t shrink) {
-  const testweb::Shape shape{.pages = 100'000 / shrink + 1, .other_links = 20};
+void tiny_filter(Table& table) {
+  const testweb::Shape shape{.pages = 100'000 / table.shrink + 1, .other_links = 20};
   const auto pages = static_cast<double>(shape.pages);
-  report.heading(fmt::format("{} pages, a filter of 1 KB and a cache of one entry", shape.pages));
+  table.heading(fmt::format("{} pages, a filter of 1 KB and a cache of one entry", shape.pages));
   std::vector<std::atomic<int>> requests(shape.pages);
   Trial trial([&, answer = testweb::synthetic_pages(shape)](const testweb::Request& request) {
     if (request.target == "/") ++requests[0];
@@ -245,15 +205,15 @@ void tiny_filter(Report& report, std::uint64_t shrink) {
   const Outcome outcome =
       trial.crawl({trial.seed(), "--per-host", "16"},
                   {{"BLOOMCRAWL_FILTER_BYTES", "1024"}, {"BLOOMCRAWL_CACHE_BYTES", "16"}});
-  report.at_least("pages asked for exactly once",
-                  static_cast<double>(std::count(requests.begin(), requests.end(), 1)), pages);
-  report.figure("false positives", trial.counter("false_positives"));
-  report.figure("pages a second", pages / outcome.wall.count());
+  table.at_least("pages asked for exactly once",
+                 static_cast<double>(std::count(requests.begin(), requests.end(), 1)), pages);
+  table.figure("false positives", trial.counter("false_positives"));
+  table.figure("pages a second", pages / outcome.wall.count());
 }
 
-void small_site(Report& report, std::uint64_t /*shrink*/) {
+void small_site(Table& table) {
   constexpr int rounds = 9;
-  report.heading(fmt::format("A site of 100 pages, medians of {} runs", rounds));
+  table.heading(fmt::format("A site of 100 pages, medians of {} runs", rounds));
   std::vector<double> fetched;
   std::vector<double> megabytes;
   std::vector<double> milliseconds;
@@ -264,49 +224,9 @@ void small_site(Report& report, std::uint64_t /*shrink*/) {
     megabytes.push_back(static_cast<double>(outcome.peak_memory) / million);
     milliseconds.push_back(outcome.wall / 1ms);
   }
-  report.at_least("pages fetched", median(fetched), 100);
-  report.at_most("peak RSS, MB", median(megabytes), 50);
-  report.at_most("milliseconds", median(milliseconds), 100);
-}
-
-struct Case {
-  std::string_view name;
-  void (*measure)(Report&, std::uint64_t shrink);
-};
-
-constexpr std::array<Case, 6> all_cases{{{"small", small_site},
-                                         {"filter", tiny_filter},
-                                         {"queue", long_queue},
-                                         {"bodies", large_bodies},
-                                         {"hosts", many_hosts},
-                                         {"discovery", discovery}}};
-
-Case find_case(const std::string& name) {
-  for (const auto& each : all_cases) {
-    if (each.name == name) return each;
-  }
-  throw std::invalid_argument("there is no case named " + name);
-}
-
-// The server runs in this process, and holds a socket for each of the crawler's.
-void raise_open_file_limit() {
-  rlimit limit{};
-  ::getrlimit(RLIMIT_NOFILE, &limit);
-  limit.rlim_cur = limit.rlim_max;
-  ::setrlimit(RLIMIT_NOFILE, &limit);
-}
-
-}  // namespace
-
-bool measure_scale(const ScaleOptions& options) {
-  std::vector<Case> cases(options.cases.size());
-  std::transform(options.cases.begin(), options.cases.end(), cases.begin(), find_case);
-  if (cases.empty()) cases.assign(all_cases.begin(), all_cases.end());
-
-  raise_open_file_limit();
-  Report report;
-  for (const auto& each : cases) each.measure(report, options.shrink);
-  return report.all_met();
+  table.at_least("pages fetched", median(fetched), 100);
+  table.at_most("peak RSS, MB", median(megabytes), 50);
+  table.at_most("milliseconds", median(milliseconds), 100);
 }
 
 }  // namespace bench

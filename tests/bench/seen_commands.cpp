@@ -1,13 +1,12 @@
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <csignal>
 #include <fstream>
 #include <random>
 
+#include "tests/bench/cases.h"
 #include "tests/bench/crawler.h"
-#include "tests/bench/seen.h"
 #include "tests/bench/urls.h"
 #include "tests/support/files.h"
 #include "tests/support/port.h"
@@ -17,9 +16,6 @@ namespace {
 
 using namespace tests;
 using Clock = std::chrono::steady_clock;
-
-constexpr double mib = 1 << 20;
-constexpr std::chrono::hours patience{1};
 
 // The words are the script's "$@".
 Command shell(const std::string& script, const Arguments& words,
@@ -49,48 +45,34 @@ double requests_a_second(const Arguments& address, const Arguments& request, int
   const Arguments load = {
       "--csv", "-n", "6000000", "-r", "10000000", "-c", "8", "-P", std::to_string(pipeline)};
   const std::string table =
-      must_run({Arguments{require_program("redis-benchmark")} + address + load + request}, patience)
-          .out;
+      must_run({Arguments{require_program("redis-benchmark")} + address + load + request}).out;
   return std::stod(table.substr(table.find("\",\"", table.find('\n')) + 3));
 }
 
 }  // namespace
 
-void compare_dedup(int rounds) {
+void dedup_command(Table& table) {
   const ScratchFolder folder;
-  const std::uint64_t distinct = write_sample(folder / "lines", 20'000'000, 10'000'000);
-  struct Contender {
-    std::string name;
-    Arguments words;
-    std::vector<double> wall, cpu, memory;
-  };
-  std::vector<Contender> contenders = {
-      {"sort -u -S 256M", {require_program("sort"), "-u", "-S", "256M"}},
-      {"dedup --raw --memory 256M", crawler({"dedup", "--raw", "--memory", "256M"}).words},
-      {"dedup --memory 256M", crawler({"dedup", "--memory", "256M"}).words},
-      {"dedup --raw --memory 32M", crawler({"dedup", "--raw", "--memory", "32M"}).words}};
-  for (int round = 0; round < rounds; ++round) {
-    for (Contender& each : contenders) {
+  const std::uint64_t lines = 20'000'000 / table.shrink;
+  const std::uint64_t distinct = write_sample(folder / "lines", lines, lines / 2);
+  table.heading(fmt::format("{} lines of {} bytes, {} distinct", lines, url_size, distinct));
+  const auto filtering = [&](const Arguments& words) {
+    return [&, words] {
+      Outcome outcome = must_run(shell("exec \"$@\" lines > unique", words, folder.path()));
+      if (std::filesystem::file_size(folder / "unique") != distinct * (url_size + 1))
+        throw std::runtime_error("the wrong number of lines came out");
       std::filesystem::remove(folder / "unique");
-      ::sync();
-      const Outcome outcome =
-          must_run(shell("exec \"$@\" lines > unique", each.words, folder.path()), patience);
-      if (std::filesystem::file_size(folder / "unique") != distinct * (url_size + 1)) {
-        throw std::runtime_error(each.name + " wrote the wrong number of lines");
-      }
-      each.wall.push_back(outcome.wall.count());
-      each.cpu.push_back(outcome.cpu.count());
-      each.memory.push_back(static_cast<double>(outcome.peak_memory) / mib);
-    }
-  }
-  fmt::print("20,000,000 lines of {} bytes, {} distinct: medians of {} rounds\n", url_size,
-             distinct, rounds);
-  fmt::print("{:<28} {:>7} {:>7} {:>9} {:>12}\n", "", "wall s", "CPU s", "peak MiB", "times sort");
-  for (const Contender& each : contenders) {
-    fmt::print("{:<28} {:>7.2f} {:>7.2f} {:>9.0f} {:>12.2f}\n", each.name, median(each.wall),
-               median(each.cpu), median(each.memory),
-               median(contenders[0].wall) / median(each.wall));
-  }
+      return outcome;
+    };
+  };
+  const std::vector<Timing> times = table.race(
+      {{"LC_ALL=C sort -u -S 256M", filtering({require_program("sort"), "-u", "-S", "256M"}), true},
+       {"dedup --raw --memory 256M",
+        filtering(crawler({"dedup", "--raw", "--memory", "256M"}).words)},
+       {"dedup --memory 256M", filtering(crawler({"dedup", "--memory", "256M"}).words)},
+       {"dedup --raw --memory 32M", filtering(crawler({"dedup", "--raw", "--memory", "32M"}).words),
+        true}});
+  table.times("dedup --raw: sort -u, by wall clock", times[0].wall / times[1].wall, 4);
 }
 
 void write_lines(std::uint64_t count) {
@@ -112,35 +94,36 @@ void write_lines(std::uint64_t count) {
   }
 }
 
-void stream_a_billion() {
+void billion_lines(Table& table) {
+  table.heading("A billion distinct lines through dedup --raw --memory 2G");
   const ScratchFolder folder;
   const std::string count = "1000000000";
   const Arguments words = Arguments{std::filesystem::canonical("/proc/self/exe"), count} +
                           crawler({"dedup", "--raw", "--memory", "2G"}).words;
   const Outcome outcome =
-      must_run(shell(R"("$1" lines "$2" | "${@:3}" | wc -l)", words, folder.path()), patience);
+      must_run(shell(R"("$1" lines "$2" | "${@:3}" | wc -l)", words, folder.path()));
   if (outcome.out != count + "\n") throw std::runtime_error("lines came out: " + outcome.out);
-  fmt::print("{}all came out: {:.0f} s, {:.0f} CPU s with the generator, peak {:.0f} MiB of 2048\n",
-             outcome.err, outcome.wall.count(), outcome.cpu.count(),
-             static_cast<double>(outcome.peak_memory) / mib);
+  fmt::print("{}", outcome.err);
+  table.figure("seconds", outcome.wall.count());
+  table.memory("peak RSS, MiB", outcome, 2048);
 }
 
-void compare_servers(int rounds) {
+void filter_server(Table& table) {
   const std::string item =
       "https://www.example.com/articles/2026/some-title/__rand_int__/index.html?p";
-  struct Contender {
+  struct Server {
     std::string name;
     bool is_ours;
     Arguments preparation;
     std::vector<double> rate, cpu;
   };
   for (const int pipeline : {16, 128}) {
-    std::vector<Contender> contenders = {
+    std::vector<Server> contenders = {
         {"Redis SADD", false, {"PING"}},
         {"BF.ADD, reserved", true, {"BF.RESERVE", "key", "0.01", "10000000"}},
         {"BF.ADD, grown from 100", true, {"PING"}}};
-    for (int round = 0; round < rounds; ++round) {
-      for (Contender& each : contenders) {
+    for (int round = 0; round < table.rounds; ++round) {
+      for (Server& each : contenders) {
         const ScratchFolder folder;
         const ReservedPort port;
         const Arguments address = {"-h", "127.0.0.1", "-p", std::to_string(port.number)};
@@ -160,12 +143,10 @@ void compare_servers(int rounds) {
         each.cpu.push_back(server.wait().cpu.count());
       }
     }
-    fmt::print("redis-benchmark -n 6000000 -r 10000000 -c 8 -P {}: medians of {} rounds\n",
-               pipeline, rounds);
-    fmt::print("{:<24} {:>12} {:>13} {:>11}\n", "", "requests/s", "server CPU s", "times SADD");
-    for (const Contender& each : contenders) {
-      fmt::print("{:<24} {:>12.0f} {:>13.2f} {:>11.2f}\n", each.name, median(each.rate),
-                 median(each.cpu), median(each.rate) / median(contenders[0].rate));
+    table.heading(fmt::format("redis-benchmark -n 6000000 -r 10000000 -c 8 -P {}", pipeline));
+    for (const Server& each : contenders) {
+      table.figure(each.name + ": requests/s", median(each.rate));
+      table.figure(each.name + ": the server's CPU s", median(each.cpu));
     }
   }
 }

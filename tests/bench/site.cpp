@@ -1,131 +1,66 @@
-#include "tests/bench/site.h"
-
+// The crawler and its peers on real sites, served by nginx on loopback.
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <stdexcept>
 
+#include "tests/bench/cases.h"
 #include "tests/bench/crawler.h"
+#include "tests/support/nginx.h"
 
 namespace bench {
 namespace {
 
 using namespace tests;
 
-struct Contender {
-  std::string name;
-  Arguments words;  // all but the seed
-  bool ours = false;
-
-  // One value for each round.
-  std::vector<double> pages;
-  std::vector<double> wall;
-  std::vector<double> cpu;
-
-  double pages_a_second() const { return median(pages) / median(wall); }
-  double pages_a_cpu_second() const { return median(pages) / median(cpu); }
-};
-
-enum Place { ours_without_store, wget2_deleting, ours_with_warc, wget2_saving, wget_with_warc };
-
-// In the order of Place.
-std::vector<Contender> line_up(const SiteOptions& options) {
-  const Arguments ours = crawler({"crawl", "--out", "job", "--quiet", "--delay", "0", "--per-host",
-                                  std::to_string(options.per_host)})
-                             .words;
-  const Arguments recursive = {"--no-config", "--no-proxy", "--quiet", "--recursive",
-                               "--level=inf"};
-  const Arguments wget2 = Arguments{require_program("wget2"), "--max-threads=4"} + recursive;
+void compare_on(Table& table, const std::string& name, const char* root, bool is_large) {
+  table.heading(name + "'s manual, --delay 0 --per-host 16");
+  Nginx nginx({.root = root});
+  std::size_t most_pages = 0;
+  const auto fetching = [&](const Arguments& words, bool is_ours) {
+    return [&, words, is_ours] {
+      const ScratchFolder folder;
+      const Command command{.words = words + Arguments{nginx.url("/index.html")},
+                            .folder = folder.path()};
+      // The peers' exit status tells of dead links, so only the pages that they got count.
+      Outcome outcome = is_ours ? must_run(command) : run(command, patience);
+      const std::vector<std::string> pages = html_pages(nginx.take_log());
+      if (pages.size() < most_pages ||
+          (is_ours && std::adjacent_find(pages.begin(), pages.end()) != pages.end())) {
+        throw std::runtime_error(
+            fmt::format("{} made {} requests for {} pages", words[0], pages.size(), most_pages));
+      }
+      if (is_ours) most_pages = pages.size();
+      return outcome;
+    };
+  };
+  const Arguments ours =
+      crawler({"crawl", "--out", "job", "--quiet", "--delay", "0", "--per-host", "16"}).words;
   std::vector<Contender> contenders = {
-      {"bloomcrawl --store none", ours + Arguments{"--store", "none"}, true},
-      {"wget2 --delete-after", wget2 + Arguments{"--delete-after"}},
-      {"bloomcrawl, gzip WARC", ours, true},
-      {"wget2, plain files", wget2}};
-  if (options.with_wget) {
-    contenders.push_back({"wget, gzip WARC", Arguments{require_program("wget")} + recursive +
-                                                 Arguments{"--delete-after", "--warc-file=site"}});
-  }
-  return contenders;
-}
-
-void time_once(Contender& contender, Nginx& nginx) {
-  const ScratchFolder folder;
-  ::sync();  // or one contender would pay for writing out the files of the last
-  const Command command{.words = contender.words + Arguments{nginx.url("/index.html")},
-                        .folder = folder.path()};
-  constexpr std::chrono::minutes patience{10};
-  // The peers' exit status tells of dead links, so only the pages that they got count.
-  const auto outcome = contender.ours ? must_run(command, patience) : run(command, patience);
-
-  auto pages = html_pages(nginx.take_log());
-  const std::size_t requests = pages.size();
-  pages.erase(std::unique(pages.begin(), pages.end()), pages.end());
-  if (pages.empty() || (contender.ours && requests != pages.size())) {
-    throw std::runtime_error(
-        fmt::format("{} made {} requests for {} pages", contender.name, requests, pages.size()));
-  }
-  contender.pages.push_back(static_cast<double>(pages.size()));
-  contender.wall.push_back(outcome.wall.count());
-  contender.cpu.push_back(outcome.cpu.count());
-}
-
-void print_table(const std::vector<Contender>& contenders) {
-  fmt::print("{:<24} {:>7} {:>8} {:>16} {:>7} {:>8} {:>12}\n", "", "pages", "wall s",
-             "least to most", "CPU s", "pages/s", "pages/CPU s");
-  for (const auto& each : contenders) {
-    const auto [least, most] = std::minmax_element(each.wall.begin(), each.wall.end());
-    fmt::print("{:<24} {:>7.0f} {:>8.2f} {:>16} {:>7.2f} {:>8.0f} {:>12.0f}\n", each.name,
-               median(each.pages), median(each.wall),
-               fmt::format("{:.2f} to {:.2f}", *least, *most), median(each.cpu),
-               each.pages_a_second(), each.pages_a_cpu_second());
-  }
-  fmt::print("\n");
-}
-
-void print_ratios(const Contender& ours, const Contender& theirs) {
-  fmt::print("{} against {}: {:.2f}x per CPU second, {:.2f}x by wall clock\n", ours.name,
-             theirs.name, ours.pages_a_cpu_second() / theirs.pages_a_cpu_second(),
-             ours.pages_a_second() / theirs.pages_a_second());
-}
-
-void require_no_missed_page(const std::vector<Contender>& contenders) {
-  double most = 0;
-  for (const auto& each : contenders) {
-    most = std::max(most, *std::max_element(each.pages.begin(), each.pages.end()));
-  }
-  for (const auto& each : contenders) {
-    const double least = *std::min_element(each.pages.begin(), each.pages.end());
-    if (least == most) continue;
-    const auto complaint = fmt::format("{} got only {} of {} pages", each.name, least, most);
-    if (each.ours) throw std::runtime_error(complaint);
-    fmt::print("{}\n", complaint);
-  }
+      {"bloomcrawl --store none", fetching(ours + Arguments{"--store", "none"}, true)},
+      {"wget2 --delete-after",
+       fetching(wget("wget2", {"--max-threads=4", "--delete-after"}), false)},
+      {"bloomcrawl, gzip WARC", fetching(ours, true)},
+      {"wget2, plain files", fetching(wget("wget2", {"--max-threads=4"}), false)}};
+  if (is_large)
+    contenders.push_back({"wget, gzip WARC",
+                          fetching(wget("wget", {"--delete-after", "--warc-file=site"}), false),
+                          true});
+  contenders[0].run();  // to warm the page cache
+  const std::vector<Timing> times = table.race(contenders);
+  table.figure("pages", static_cast<double>(most_pages));
+  table.times(name + ", nothing stored: wget2, per CPU second", times[1].cpu / times[0].cpu, 3);
+  table.times(name + ", nothing stored: wget2, by wall clock", times[1].wall / times[0].wall, 2);
+  table.times(name + ", WARC: wget2's plain files, per CPU second", times[3].cpu / times[2].cpu,
+              2.5);
+  if (is_large)
+    table.times(name + ", WARC: wget's WARC, per CPU second", times[4].cpu / times[2].cpu, 20);
 }
 
 }  // namespace
 
-void compare_on_site(const SiteOptions& options) {
-  if (!std::filesystem::exists(options.root / "index.html")) {
-    throw std::runtime_error("there is no index.html in " + options.root.string());
-  }
-  Nginx nginx({.root = std::filesystem::absolute(options.root)});
-  auto contenders = line_up(options);
-
-  Contender warming_the_page_cache = contenders[ours_without_store];
-  time_once(warming_the_page_cache, nginx);
-  for (int round = 1; round <= options.rounds; ++round) {
-    fmt::print(stderr, "round {} of {}\n", round, options.rounds);
-    for (auto& contender : contenders) time_once(contender, nginx);
-  }
-
-  fmt::print("{}: medians of {} interleaved rounds, --per-host {}\n\n", options.root.string(),
-             options.rounds, options.per_host);
-  print_table(contenders);
-  print_ratios(contenders[ours_without_store], contenders[wget2_deleting]);
-  print_ratios(contenders[ours_with_warc], contenders[wget2_saving]);
-  if (options.with_wget) print_ratios(contenders[ours_with_warc], contenders[wget_with_warc]);
-  require_no_missed_page(contenders);
+void real_sites(Table& table) {
+  compare_on(table, "JDK", jdk_docs, true);
+  compare_on(table, "PostgreSQL", postgresql_docs, false);
 }
 
 }  // namespace bench

@@ -76,6 +76,21 @@ TEST_F(Rules, NobodyJoinsUntilEveryMemberHasSpokenToThisRunOfRedis) {
   EXPECT_THROW(without(roster, {"a"}, statuses, "run"), std::runtime_error);
 }
 
+TEST_F(Rules, ALevelThatALimitCutShortIsTheLast) {
+  roster.max_depth = 5;
+  for (auto& [worker, status] : statuses) status.is_at_rest = status.rest.has_deeper_urls = true;
+  EXPECT_EQ(next().value().level, 1);
+  statuses["b"].rest.is_at_a_limit = true;
+  EXPECT_THAT(next().value(), AllOf(Field(&Roster::level, 0), Field(&Roster::has_ended, true),
+                                    Field(&Roster::left_urls, true)));
+}
+
+TEST_F(Rules, ALeaverStaysIfTheLastMemberIsDropped) {
+  roster.leaving.insert(roster.members.extract("b"));
+  statuses["a"].is_alive = false;
+  EXPECT_THAT(without(roster, {"a"}, statuses, "run").members, ElementsAre("b"));
+}
+
 TEST_F(Rules, AnExpiredLeaseChangesNothing) {
   statuses["b"].is_alive = false;
   EXPECT_FALSE(next());

@@ -38,7 +38,10 @@ TEST_F(Check, ListsEachDeadTargetWithAllItsSources) {
                     "src=/i.png alt=Logo><a href=/moved></a>"
                     "<a href=/loop></a><a href='http://[x'></a><a href=/error></a><a "
                     "href=mailto:a@b.test></a><a href=/ftp></a>"));
-  site.on("/a", html("<a href=/gone#x>Second</a><a href=/gone>Second</a>"));
+  site.on(
+      "/a",
+      html(
+          "<meta name=robots content=nofollow><a href=/gone#x>Second</a><a href=/gone>Second</a>"));
   site.on("/a.css", respond(200, "b { background: url(b.png) }", {"Content-Type: text/css"}));
   site.on("/moved", redirect("/nowhere"));
   site.on("/loop", redirect("/loop"));
@@ -114,6 +117,11 @@ TEST_F(Check, WhatIsBlockedIsNotDead) {
   ASSERT_THAT(outcome, Exits(0));
   EXPECT_THAT(json::parse(outcome.out)["blocked"], SizeIs(8));
   EXPECT_THAT(guarded.journal().requests(), IsEmpty());
+}
+
+TEST_F(Check, AStagingSiteThatSaysNofollowIsCheckedAllTheSame) {
+  site.on("/", html("<meta name=robots content=noindex,nofollow><a href=/gone></a>"));
+  EXPECT_THAT(check(), AllOf(Exits(1), Says("/gone")));
 }
 
 TEST_F(Check, SaysWhatALimitLeftUnchecked) {

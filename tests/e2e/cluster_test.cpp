@@ -153,6 +153,26 @@ TEST_F(WideCluster, LosesNoUrlWhenRedisLosesItsLastSecondOrEverything) {
   expect_all_done();
 }
 
+TEST_F(WideCluster, OutlastsBrokenConnectionsDuringAHandover) {
+  join("e");
+  for (int i = 0; i < 40; ++i, std::this_thread::sleep_for(70ms))
+    redis.ask({"CLIENT", "KILL", "TYPE", "normal"});
+  if (!running["e"]->running())
+    join("e");  // A worker that has never joined does not wait for Redis.
+  expect_all_done({"a", "b", "c", "d", "e"});
+}
+
+TEST_F(WideCluster, RemembersADepartureThatRedisHasLost) {
+  ASSERT_THAT(cluster({"leave", "d"}), Exits(0));
+  std::this_thread::sleep_for(500ms);
+  for (const char* name : {"a", "b", "c"}) kill(name);
+  redis.kill();
+  redis.start();
+  for (const std::string name : {"a", "b", "c"})
+    running[name] = std::make_unique<Process>(job.command({"resume", "j-" + name}));
+  expect_all_done();
+}
+
 TEST_F(WideCluster, StopsFetchingBeforeItsLeaseEnds) {
   redis.signal(SIGSTOP);
   const Clock::time_point cut = Clock::now();
@@ -191,6 +211,21 @@ TEST_F(Cluster, ADepthLimitGivesThePagesThatOneMachineWouldFetch) {
   ASSERT_THAT(job.crawl(settings), Exits(0));
   expect_stored_once(job.stored_urls(), {"a", "b", "c"});
   EXPECT_GT(fetched_by("b"), 0);
+  EXPECT_THAT(run(worker("a")), Exits(0));
+}
+
+TEST_F(Cluster, ADroppedWorkersPagesDoNotCountTowardAHostsLimit) {
+  const Web web({.hosts = 60, .pages = 30, .cross_host = 0.6, .latency = 300ms});
+  start("a", {web.url(), "--scope", "any", "--allow-net", "127.0.0.0/8", "--delay", "0",
+              "--max-pages-per-host", "8"});
+  start("b");
+  ASSERT_TRUE(eventually([&] { return fetched_by("b") > 30; }));
+  start("c");
+  ASSERT_TRUE(eventually([&] { return fetched_by("c") > 0; }));
+  kill("b");
+  ASSERT_THAT(cluster({"drop", "b"}), Exits(0));
+  for (const char* name : {"a", "c"}) EXPECT_THAT(running[name]->wait(), Exits(0));
+  EXPECT_GE(fetched_by("a") + fetched_by("c"), 60 * 8);
 }
 
 TEST_F(Cluster, LimitsAreEachWorkersAndCanBeLifted) {

@@ -56,16 +56,25 @@ void Nginx::make_certificate() const {
 }
 
 std::string Nginx::configuration(const NginxOptions& options) const {
-  const std::string tls =
-      tls_name_.empty() ? ""
-                        : fmt::format(
-                              "listen 127.0.0.1:{} ssl http2; ssl_certificate certificate.pem; "
-                              "ssl_certificate_key key.pem;",
-                              tls_port_.number);
+  std::string tls;
+  for (std::uint32_t i = 1; !tls_name_.empty() && i <= options.tls_addresses; ++i) {
+    tls += fmt::format("listen 127.0.0.{}:{} ssl http2 backlog=4096;", i, tls_port_.number);
+  }
+  if (!tls.empty()) tls += "ssl_certificate certificate.pem; ssl_certificate_key key.pem;";
+  const bool passes_on = options.upstream_port != 0;
+  const std::string upstream =
+      passes_on ? fmt::format("upstream web {{ server 127.0.0.1:{}; keepalive 2000; }}",
+                              options.upstream_port)
+                : "";
+  const std::string_view proxy =
+      passes_on ? "location / { access_log off; proxy_pass http://web; proxy_http_version 1.1; "
+                  "proxy_buffers 8 32k;"
+                  "proxy_set_header Connection ''; proxy_set_header Host $http_host; }"
+                : "";
   return fmt::format(R"(daemon off;
 master_process off;
 pid nginx.pid;
-events {{ worker_connections 512; }}
+events {{ worker_connections {}; }}
 http {{
   types {{ text/html html; text/css css; text/plain txt; application/javascript js; }}
   default_type application/octet-stream;
@@ -77,16 +86,18 @@ http {{
   sendfile on;
   tcp_nopush on;
   keepalive_requests 1000000;
+  {}
   server {{
     listen 127.0.0.1:{};
     {}
     root "{}";
     location = /.ready {{ access_log off; return 204; }}
-    {}
+    {}{}
   }}
 }}
 )",
-                     port_.number, tls, options.root.string(), options.directives);
+                     passes_on ? 8192 : 512, upstream, port_.number, tls, options.root.string(),
+                     proxy, options.directives);
 }
 
 bool Nginx::answers() const {

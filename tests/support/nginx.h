@@ -33,6 +33,10 @@ struct NginxOptions {
   std::string tls_name;
   // For the server block.
   std::string directives;
+  // HTTPS is served on this many addresses, from 127.0.0.1 up.
+  std::uint32_t tls_addresses = 1;
+  // If set, every request is passed to that port, and none is logged.
+  std::uint16_t upstream_port = 0;
 };
 
 // One process on 127.0.0.1, with a configuration and logs of its own.

@@ -49,6 +49,7 @@ class Process {
   Process(const Process&) = delete;
   Process& operator=(const Process&) = delete;
 
+  pid_t id() const { return id_; }
   bool running();
   void signal(int number);
   // Standard error so far.

@@ -69,8 +69,9 @@ std::optional<std::uint64_t> page_number(std::string_view target) {
   return page;
 }
 
-// A name, unlike an address, stands for host 0.
-std::uint32_t host_number(const std::string& name) {
+// Any other name stands for host 0.
+std::uint32_t host_number(const Shape& shape, const std::string& name) {
+  if (!shape.domain.empty()) return std::atoi(name.c_str() + 1);
   in_addr address{};
   if (::inet_pton(AF_INET, name.c_str(), &address) != 1) return 0;
   return ntohl(address.s_addr) - first_address;
@@ -83,7 +84,11 @@ std::string page_body(const Shape& shape, std::uint32_t host, std::uint64_t page
   body += fmt::format("<!doctype html><title>Page {} of host {}</title>\n", page, host);
   const auto link = [&](std::uint32_t to_host, std::uint64_t to_page) {
     body += "<a href=\"";
-    if (to_host != host) body.append("http://").append(host_address(to_host)).append(port_suffix);
+    if (to_host != host) {
+      body += shape.domain.empty() ? "http://" + host_address(to_host)
+                                   : fmt::format("https://h{}.{}", to_host, shape.domain);
+      body += port_suffix;
+    }
     body.append(page_target(to_page)).append("\">more</a>\n");
   };
 
@@ -126,7 +131,8 @@ std::string page_target(std::uint64_t page) {
 Handler synthetic_pages(const Shape& shape) {
   return [shape](const Request& request) {
     const std::size_t colon = std::min(request.host.rfind(':'), request.host.size());
-    const std::uint32_t host = shape.hosts == 1 ? 0 : host_number(request.host.substr(0, colon));
+    const std::uint32_t host =
+        shape.hosts == 1 ? 0 : host_number(shape, request.host.substr(0, colon));
     const auto page = page_number(request.target);
     if (!page || *page >= shape.pages || host >= shape.hosts) {
       return delayed(shape.latency, respond(404));

@@ -21,6 +21,7 @@ struct Shape {
   double cross_host = 0;          // the share of the other links that lead to a random host
   std::size_t page_bytes = 1024;  // prose fills a page up to this size
   std::chrono::milliseconds latency{0};
+  std::string domain;  // if set, host 7 is https://h7.DOMAIN, behind a proxy that speaks TLS
 };
 
 // Host 0 is 127.0.0.1, and the others follow it.

@@ -1,1 +1,1 @@
-bloomcrawl_library(text . PUBLIC web html PRIVATE PkgConfig::gumbo)
+bloomcrawl_library(text . PUBLIC web html PRIVATE PkgConfig::gumbo ICU::uc)

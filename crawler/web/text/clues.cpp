@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "crawler/web/ascii.h"
+#include "crawler/web/text/grid.h"
 
 namespace crawler {
 namespace {
@@ -27,24 +28,19 @@ Word meaning_of(std::string_view word) {
     };
     give(Word::furniture,
          "ad ads advert advertisement advertising adsense banner sponsor sponsored promo promotion "
-         "outbrain taboola dfp werbung anzeige sidebar rail widget ticker notification "
-         "share shares sharing sharedaddy sharebar social sociable addthis follow likes "
-         "related relatedposts recommended recommendations recirc trending popular more readmore "
-         "teasers "
-         "newsletter subscribe subscription signup login paywall donate cta "
-         "popup modal overlay tooltip rollover "
-         "byline author authors bio dateline date timestamp meta metadata postmeta tags taglist "
-         "categories "
-         "caption credit credits copyright disclaimer gallery slideshow slider carousel");
+         "outbrain taboola dfp werbung anzeige sidebar rail ticker notification share shares "
+         "sharing sharedaddy sharebar social sociable addthis follow likes related relatedposts "
+         "recommended recommendations recirc trending popular more readmore teasers newsletter "
+         "subscribe subscription signup login paywall donate cta popup modal overlay tooltip "
+         "rollover byline author authors bio dateline date timestamp meta metadata postmeta tags "
+         "taglist categories caption credit credits copyright disclaimer gallery slideshow slider "
+         "carousel");
     give(Word::navigation,
          "nav navi navbar navigation navheader navfooter subnav topnav sidenav menu breadcrumb "
-         "breadcrumbs "
-         "pagination pager paging skip toolbar topbar masthead footer headerlink permalink "
-         "editsection linenos");
+         "breadcrumbs pagination pager paging skip toolbar topbar masthead footer");
     give(Word::intrusion,
-         "comment comments commentlist disqus respond replies kommentar kommentare comentarios "
-         "commentaires "
-         "cookie cookies consent gdpr");
+         "comment comments commentlist disqus respond kommentar kommentare comentarios "
+         "commentaires cookie cookies consent gdpr");
     give(Word::subject, "article entry post story news blog");
     give(Word::body, "body content text");
     // As in "has-sidebar" and "tag-social": the rest describes the page, and not this element.
@@ -83,77 +79,134 @@ Clue clue_of_name(std::string_view name) {
   return clue;
 }
 
-bool is_hidden(const Node& node) {
-  if (const auto hidden = node.find("hidden")) return *hidden != "until-found";
-  if (node.name == "noscript" || (node.name == "dialog" && !node.find("open"))) return true;
-  std::string style = ascii_lower(node["style"]);
-  std::erase(style, ' ');
-  return style.find("display:none") != std::string::npos ||
-         style.find("visibility:hidden") != std::string::npos;
+bool has_any(std::string_view text, std::initializer_list<std::string_view> pieces) {
+  return std::any_of(pieces.begin(), pieces.end(), [&](std::string_view piece) {
+    return text.find(piece) != std::string_view::npos;
+  });
 }
 
-bool is_for_screen_readers(std::string_view name) {
-  return name == "sr-only" || name == "visually-hidden" || name == "visuallyhidden" ||
-         name == "screen-reader-text" || name == "hidden";
+bool is_one_of(std::string_view text, std::initializer_list<std::string_view> choices) {
+  return std::find(choices.begin(), choices.end(), text) != choices.end();
 }
 
-Clue clue_of(const Node& node, bool in_content) {
-  if (node.is(Node::unseen)) return Clue::unseen;
-  if (node.is_text() || node.is_named("html", "body")) return Clue::none;
-  if (is_hidden(node)) return Clue::hidden;
-  const std::string_view role = node["role"];
-  if (node.name == "main" || role == "main") return Clue::none;
-  if (node["itemprop"] == "articleBody") return Clue::content;
-
-  Clue clue = Clue::none;
-  if (node.is_named("nav", "footer", "search") || role == "navigation" || role == "banner" ||
-      role == "contentinfo" || role == "search" || role == "menu" || role == "toolbar") {
-    clue = Clue::navigation;
-  } else if (role == "dialog" || role == "alertdialog") {
-    clue = Clue::intrusion;
-  } else if ((node.is_named("aside", "button", "figcaption", "label", "form") &&
-              !role.starts_with("doc-") && role != "note" &&
-              node["class"].find("footnote") == std::string_view::npos) ||
-             role == "complementary" || node["aria-hidden"] == "true" ||
-             (!in_content && (node.name == "header" || node["id"] == "header"))) {
-    clue = Clue::furniture;
-  }
-  // The id of a section or a definition is made of its subject, such as "date-objects".
-  const std::string_view id = node["id"];
-  const bool is_named_by_topic =
-      std::count(id.begin(), id.end(), '-') >= 3 || node.is(Node::heading) ||
-      node.is_named("dt", "a", "span", "p", "li") ||
-      ((node.name == "section" || node["class"].find("sect") != std::string_view::npos) &&
-       id != "comments");
-  for (std::string_view names : {node["class"], is_named_by_topic ? "" : id}) {
-    while (!(names = trim(names)).empty()) {
-      const std::string_view name = take_word(names);
-      clue = std::max(clue, is_for_screen_readers(name) ? Clue::furniture : clue_of_name(name));
+class Reader {
+ public:
+  explicit Reader(const Document& document)
+      : document_(document), links_before_(document.size() + 1), holds_words_(document.size()) {
+    for (NodeId id = 0; id < document.size(); ++id) {
+      const Node& node = document[id];
+      links_before_[id + 1] = links_before_[id] + (node.name == "a" ? 1 : 0);
+      if (std::any_of(node.text.begin(), node.text.end(), is_ascii_alpha) ||
+          trim(node.text).size() > 8)
+        holds_words_[node.parent] = 1;
     }
   }
-  return clue;
-}
+
+  // Call it in the order of the page.
+  Clue clue_of(NodeId id) {
+    const Node& node = document_[id];
+    if (node.is(Node::unseen)) return Clue::unseen;
+    if (node.is_text() || node.is_named("html", "body")) return Clue::none;
+    if (is_hidden(id)) return Clue::hidden;
+    const bool is_main = node.name == "main" || node["role"] == "main";
+    if (is_main || node.is_named("article", "section"))
+      content_end_ = std::max(content_end_, node.end);
+    if (is_main) return Clue::none;
+    if (node["itemprop"] == "articleBody") return Clue::content;
+
+    // Within code, data and sentences, a class such as "comment" or "date" describes the content.
+    if (id < literal_end_)
+      return node.name == "button" && id < code_end_ ? Clue::unseen
+             : node["aria-hidden"] == "true"         ? Clue::furniture
+                                                     : Clue::none;
+    if (node.is(Node::preformatted)) code_end_ = node.end;
+    const bool is_in_a_sentence = !node.is(Node::block) && holds_words_[node.parent] != 0 &&
+                                  links_in(id) < 2 && node["aria-hidden"] != "true";
+    if (node.is(Node::code | Node::preformatted) || is_in_a_sentence ||
+        (node.name == "button" && document_[node.parent].is(Node::heading))) {
+      if (node.is(Node::code | Node::preformatted)) literal_end_ = node.end;
+      return Clue::none;
+    }
+    if (node.name == "table" && !grid_of(document_, id).rows.empty()) literal_end_ = node.end;
+    return std::max(by_role(id), by_names(id));
+  }
+
+ private:
+  uint32_t links_in(NodeId id) const {
+    return links_before_[document_[id].end] - links_before_[id];
+  }
+
+  bool is_hidden(NodeId id) const {
+    const Node& node = document_[id];
+    if (node["role"] == "tabpanel" || (id + 1 < node.end && document_[id + 1].name == "math"))
+      return false;
+    if (const auto hidden = node.find("hidden")) return *hidden != "until-found";
+    if (node.name == "noscript" || (node.name == "dialog" && !node.find("open"))) return true;
+    if (has_any(node["class"], {"sr-only", "visually-hidden", "visuallyhidden",
+                                "screen-reader-text", "headerlink", "editsection", "linenos"})) {
+      return !node.is(Node::block) || node.name == "td" || node.end - id < 4;
+    }
+    std::string style = ascii_lower(node["style"]);
+    std::erase(style, ' ');
+    return has_any(style, {"display:none", "visibility:hidden"});
+  }
+
+  Clue by_role(NodeId id) const {
+    const Node& node = document_[id];
+    const std::string_view role = node["role"];
+    if (is_one_of(role, {"dialog", "alertdialog"})) return Clue::intrusion;
+    if (node.is_named("nav", "footer", "search") ||
+        is_one_of(role, {"navigation", "banner", "contentinfo", "search", "menu", "toolbar"}))
+      return Clue::navigation;
+    const bool is_a_note = role.starts_with("doc-") || role == "note" ||
+                           has_any(node["class"], {"note", "tip", "caution", "warning", "danger",
+                                                   "admonition", "callout"});
+    const bool heads_the_site =
+        id >= content_end_ && (node.name == "header" || node["id"] == "header");
+    return (node.name == "aside" && !is_a_note) || node.is_named("button", "figcaption", "form") ||
+                   role == "complementary" || node["aria-hidden"] == "true" || heads_the_site
+               ? Clue::furniture
+               : Clue::none;
+  }
+
+  Clue by_names(NodeId id) const {
+    const Node& node = document_[id];
+    // The id of a section or a definition is made of its subject, such as "date-objects".
+    const std::string_view own = node["id"];
+    const bool is_named_by_topic =
+        std::count(own.begin(), own.end(), '-') >= 3 || node.is(Node::heading) ||
+        node.is_named("dt", "a", "span", "p", "li") ||
+        ((node.name == "section" || has_any(node["class"], {"sect"})) && own != "comments");
+    Clue clue = Clue::none;
+    for (std::string_view names : {node["class"], is_named_by_topic ? "" : own}) {
+      while (!(names = trim(names)).empty()) {
+        const std::string_view name = take_word(names);
+        // Page builders call every part of an article a widget of theirs.
+        const Clue named =
+            name == "hidden" || name.starts_with("widget") ? Clue::furniture : clue_of_name(name);
+        const bool is_a_bill_of_fare =
+            named == Clue::navigation && links_in(id) == 0 && has_any(name, {"menu"});
+        if (!is_a_bill_of_fare) clue = std::max(clue, named);
+      }
+    }
+    return clue;
+  }
+
+  const Document& document_;
+  std::vector<uint32_t> links_before_;
+  std::vector<uint8_t> holds_words_;  // as its own children
+  // Of the element of each sort that the reading is in.
+  NodeId content_end_ = 0;
+  NodeId literal_end_ = 0;
+  NodeId code_end_ = 0;
+};
 
 }  // namespace
 
 std::vector<Clue> clues_of(const Document& document) {
+  Reader reader(document);
   std::vector<Clue> clues(document.size());
-  NodeId content_end = 0;
-  for (NodeId id = 0; id < document.size(); ++id) {
-    const Node& node = document[id];
-    if (node.is_named("main", "article", "section") || node["role"] == "main")
-      content_end = std::max(content_end, node.end);
-    clues[id] = clue_of(node, id < content_end);
-    // A highlighter's classes, such as "comment", describe the code.
-    if (node.is(Node::code | Node::preformatted) && clues[id] < Clue::hidden) {
-      clues[id] = Clue::none;
-      for (const NodeId end = node.end; id + 1 < end;) {
-        ++id;
-        if (document[id].is(Node::unseen) || document[id].name == "button")
-          clues[id] = Clue::unseen;
-      }
-    }
-  }
+  for (NodeId id = 0; id < document.size(); ++id) clues[id] = reader.clue_of(id);
   return clues;
 }
 

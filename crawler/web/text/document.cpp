@@ -52,6 +52,8 @@ Node node_of(const GumboNode& found, std::pmr::memory_resource& memory) {
       std::pmr::polymorphic_allocator<Node::Attribute>(&memory).allocate(given.length);
   for (unsigned i = 0; i < given.length; ++i) {
     const auto* attribute = static_cast<const GumboAttribute*>(given.data[i]);
+    // SVG's names, such as viewBox, have capitals.
+    for (char* c = const_cast<char*>(attribute->name); *c != 0; ++c) *c = ascii_lower(*c);
     std::construct_at(attributes + i, Node::Attribute{attribute->name, attribute->value});
   }
   const std::string_view name = name_of(found.v.element, memory);

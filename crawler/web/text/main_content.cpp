@@ -21,7 +21,7 @@ class Finder {
       : document_(document), title_(title), clues_(clues_of(document)), omitted_(document.size()) {}
 
   Content find() {
-    const NodeId headline = omit_by_clues();
+    const NodeId headline = headline_ = omit_by_clues();
     omit_other_articles(headline);
     NodeId root = landmark();
     if (!is_reference(root)) {
@@ -64,7 +64,9 @@ class Finder {
           document_[id].name != "aside";
       omitted_[id] = !is_wrapper && !has_most_prose && !holds_code_or_data(id);
     }
+    const float all_prose = measures_[0].prose;
     measures_ = measure(document_, omitted_);
+    if (measures_[0].prose == 0 && all_prose >= 4 * least_prose) omit_from(Clue::navigation);
     if (measures_[0].text == 0) omit_from(Clue::unseen);
     return headline;
   }
@@ -164,6 +166,16 @@ class Finder {
     return id;
   }
 
+  static std::string_view first_class(const Node& node) {
+    std::string_view classes = trim(node["class"]);
+    return take_word(classes);
+  }
+
+  bool is_within_a_landmark(NodeId id) const {
+    while (id != 0 && !document_[id].is_named("main", "article")) id = document_[id].parent;
+    return id != 0;
+  }
+
   // Whether the text that an element holds continues in its siblings.
   bool goes_on_beside(NodeId body) const {
     const Node& node = document_[body];
@@ -172,13 +184,26 @@ class Finder {
     document_.for_each_child(node.parent, [&](NodeId id) {
       const Node& other = document_[id];
       if (id == body || measures_[id].text == 0) return;
-      const bool is_alike = other.name == node.name && other["class"] == node["class"] &&
+      const bool is_alike = other.name == node.name && first_class(other) == first_class(node) &&
                             (!node["class"].empty() || node.name == "section");
-      goes_on |= (measures_[id].prose > 0 &&
-                  (is_alike || other.is_named("p", "blockquote", "ul", "ol", "dl"))) ||
-                 other.name == "table" || holds_code_or_data(id);
+      // The question before its answer, the ingredients before the method.
+      const bool leads_up = headline_ != 0 && headline_ < other.end && id < body &&
+                            holds(node.parent, headline_) && is_within_a_landmark(body);
+      const bool is_a_section = other.name == "section" && is_within_a_landmark(body) &&
+                                measures_[id].prose > measures_[id].text / 2;
+      goes_on |=
+          (measures_[id].prose > 0 && (is_alike || leads_up || is_a_section ||
+                                       other.is_named("p", "blockquote", "ul", "ol", "dl"))) ||
+          other.name == "table" || holds_code_or_data(id);
     });
     return goes_on;
+  }
+
+  bool prose_follows(NodeId id) const {
+    NodeId next = document_[id].end;
+    const NodeId end = document_[document_[id].parent].end;
+    while (next < end && measures_[next].text == 0) next = document_[next].end;
+    return next < end && measures_[next].prose > 0;
   }
 
   void omit_links_within(NodeId root) {
@@ -192,7 +217,11 @@ class Finder {
       if (!node.is(Node::block) ||
           node.is_named("li", "td", "th", "tr", "tbody", "thead", "dt", "dd"))
         continue;
-      if (all.links > 0.6 * all.text && all.prose < 0.3 * all.text) omitted_[id] = 1;
+      // The link to another article has that one's headline, and no prose beneath it.
+      const bool is_a_step = node.name == "p" && all.links < 30 && all.links < all.text;
+      if (all.links > 0.6 * all.text && all.prose < 0.3 * all.text && !is_a_step &&
+          !(node.is(Node::heading) && prose_follows(id)))
+        omitted_[id] = 1;
     }
   }
 
@@ -252,6 +281,7 @@ class Finder {
   const std::vector<Clue> clues_;
   Omissions omitted_;
   std::vector<Measure> measures_;
+  NodeId headline_ = 0;
 };
 
 }  // namespace

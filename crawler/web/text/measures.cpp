@@ -62,7 +62,8 @@ std::vector<Measure> measure(const Document& document, const Omissions& omitted)
     const Node& node = document[id];
     Measure& sum = measures[id];
     const float plain = own[id].text - own[id].links;
-    const bool is_data = node.is(Node::preformatted) || node.is_named("td", "th");
+    const bool is_data = node.is(Node::preformatted) || node.is_named("td", "th") ||
+                         (node.name == "li" && own[id].links == 0);
     const std::string_view ending = places[id].last_text;
     const float least = is_data || places[id].in_contents ? 1 : ends_a_sentence(ending) ? 20 : 80;
     const bool is_teaser =

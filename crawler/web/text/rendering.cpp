@@ -79,6 +79,9 @@ class Renderer {
   void add_phrase(NodeId id, TextWriter& out) {
     const Node& node = document_[id];
     if (node.name == "br") return out.force_line();
+    if (node.name == "math" && !node["alttext"].empty())
+      return out.add_words(node["alttext"], true);
+    if (node.name == "sup" && !is_markdown() && out.follows_a_digit()) out.add_words("^");
     if (node.name == "img") {
       if (const auto url = target_of(node.find("data-src").value_or(node["src"])))
         out.add_image(node["alt"], *url);
@@ -93,6 +96,8 @@ class Renderer {
       out.open_span("*", "*");
     } else if (!in_code_ && node.is_named("del", "s", "strike")) {
       out.open_span("~~", "~~");
+    } else if (node.is_named("sup", "sub")) {
+      out.open_span(fmt::format("<{}>", node.name), fmt::format("</{}>", node.name));
     } else {
       add_children(id, out);
       in_code_ = was_in_code;
@@ -164,7 +169,10 @@ class Renderer {
       out.outdent();
       out.end_line();
     });
-    if (!is_nested || node.end + 1 < document_[node.parent].end) out.end_paragraph();
+    const bool is_last =
+        node.end == document_[node.parent].end ||
+        (node.end + 1 == document_[node.parent].end && trim(document_[node.end].text).empty());
+    if (!is_nested || !is_last) out.end_paragraph();
   }
 
   std::string one_line(NodeId id, std::string_view line_break) {

@@ -126,6 +126,9 @@ class Parser {
       skip_spaces();
       test.value = value();
       skip_spaces();
+      for (const char* keywords : {"type", "rel", "lang", "hreflang", "method", "media", "dir",
+                                   "target", "http-equiv", "charset"})
+        test.ignores_case |= test.name == keywords;
       if (is_at_one_of("iIsS")) test.ignores_case = ascii_lower(take()) == 'i';
       if (test.ignores_case) test.value = ascii_lower(test.value);
     }

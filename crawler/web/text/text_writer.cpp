@@ -1,8 +1,11 @@
 #include "crawler/web/text/text_writer.h"
 
+#include <unicode/uchar.h>
+
 #include <utility>
 
 #include "crawler/web/ascii.h"
+#include "crawler/web/html/utf8.h"
 #include "crawler/web/url.h"
 
 namespace crawler {
@@ -41,6 +44,29 @@ bool is_alphanumeric(char c) {
   return is_ascii_alpha(c) || is_ascii_digit(c);
 }
 
+// Of the first character.
+bool is_in_a_word(std::string_view text) {
+  if (text.empty()) return false;
+  const auto character = static_cast<UChar32>(take_code_point(text));
+  return character < 0x80 ? is_alphanumeric(static_cast<char>(character))
+                          : u_ispunct(character) == 0;
+}
+
+std::string_view last_character(std::string_view text) {
+  size_t start = text.size();
+  while (start > 0 && (text[--start] & 0xC0) == 0x80) {
+  }
+  return text.substr(start);
+}
+
+bool is_emphasis(std::string_view marker) {
+  return marker.starts_with('*') || marker.starts_with('~');
+}
+
+// A marker of emphasis does not count between a letter and a punctuation mark, unless this parts
+// them.
+constexpr std::string_view nothing = "<!---->";
+
 }  // namespace
 
 void TextWriter::add_words(std::string_view text, bool is_code) {
@@ -59,19 +85,19 @@ void TextWriter::add_words(std::string_view text, bool is_code) {
     if (is_code && !code_.empty() && break_ <= Break::space && spans_written_ == spans_.size()) {
       if (std::exchange(break_, Break::none) == Break::space) code_ += ' ';
     } else {
-      begin_content();
+      begin_content(is_code ? "`" : word);
     }
     if (is_code) {
       code_ += word;
     } else if (style_ == Style::markdown) {
-      write_escaped(word);
+      write_escaped(word, text.empty());
     } else {
       text_ += word;
     }
   }
 }
 
-void TextWriter::write_escaped(std::string_view word) {
+void TextWriter::write_escaped(std::string_view word, bool may_go_on) {
   for (size_t i = 0; i < word.size(); ++i) {
     const char c = word[i];
     const char next = i + 1 < word.size() ? word[i + 1] : ' ';
@@ -91,7 +117,8 @@ void TextWriter::write_escaped(std::string_view word) {
         is_markup = i == 0 || !is_alphanumeric(word[i - 1]) || !is_alphanumeric(next);
         break;
       case '&':
-        is_markup = next == '#' || word.substr(i, 34).find(';') != std::string_view::npos;
+        is_markup = next == '#' || word.substr(i, 34).find(';') != std::string_view::npos ||
+                    (may_go_on && !is_alphanumeric(i > 0 ? word[i - 1] : ' '));
         break;
       case '#':
         is_markup = line.empty() || (i == 0 && !is_alphanumeric(next));  // It may close a heading.
@@ -131,7 +158,10 @@ void TextWriter::add_verbatim(std::string_view lines) {
   }
 }
 
-void TextWriter::add_code_block(std::string_view code, std::string_view language) {
+void TextWriter::add_code_block(std::string lines, std::string_view language) {
+  // A carriage return would end a line without its indent, and so end the block.
+  std::replace(lines.begin(), lines.end(), '\r', '\n');
+  std::string_view code = lines;
   while (!code.empty() && is_ascii_space(code.back())) code.remove_suffix(1);
   code.remove_prefix(code.substr(0, code.find_first_not_of(" \t\n")).rfind('\n') + 1);
   if (code.empty()) return;
@@ -152,7 +182,7 @@ void TextWriter::add_image(std::string_view description, std::string_view url) {
   if (style_ == Style::plain) return;
   TextWriter words(style_, " ");
   words.add_words(description);
-  begin_content();
+  begin_content("!");
   text_.append("![").append(words.finish()).append(destination(url));
 }
 
@@ -194,7 +224,10 @@ void TextWriter::close_span() {
 void TextWriter::close_spans_down_to(size_t count) {
   for (; spans_written_ > count; --spans_written_) {
     const std::string& closing = spans_[spans_written_ - 1].closing;
-    if (!closing.empty()) end_code();
+    if (closing.empty()) continue;
+    end_code();
+    closed_ = {closing, text_.size() + closing.size(),
+               is_emphasis(closing) && !is_in_a_word(last_character(text_))};
     text_ += closing;
   }
 }
@@ -207,14 +240,26 @@ void TextWriter::end_code() {
   code_.clear();
 }
 
-void TextWriter::begin_content() {
+void TextWriter::begin_content(std::string_view content) {
   end_code();
   write_break();
   for (; spans_written_ < spans_.size(); ++spans_written_) {
     const std::string& opening = spans_[spans_written_].opening;
     if (opening == "[" && text_.ends_with('!')) text_.insert(text_.end() - 1, '\\');
+    if (is_emphasis(opening) && closed_.end == text_.size()) {
+      if (closed_.marker == opening) {  // The two spans become one.
+        text_.resize(std::exchange(closed_, {}).end - opening.size());
+        continue;
+      }
+      if (is_emphasis(closed_.marker)) text_ += nothing;
+    } else if (is_emphasis(opening) && is_in_a_word(last_character(text_)) &&
+               (!is_in_a_word(content) || spans_written_ + 1 < spans_.size())) {
+      text_ += nothing;
+    }
     text_ += opening;
   }
+  if (closed_.follows_punctuation && closed_.end == text_.size() && is_in_a_word(content))
+    text_ += nothing;
 }
 
 void TextWriter::write_break() {
@@ -243,6 +288,10 @@ void TextWriter::write_indents(bool for_empty_line) {
   }
   while (for_empty_line && text_.size() > start && text_.back() == ' ') text_.pop_back();
   line_start_ = text_.size();
+}
+
+bool TextWriter::follows_a_digit() const {
+  return break_ == Break::none && !text_.empty() && is_ascii_digit(text_.back());
 }
 
 std::string TextWriter::finish() {

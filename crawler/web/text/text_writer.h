@@ -20,7 +20,7 @@ class TextWriter {
   void add_words(std::string_view text, bool is_code = false);
   // Lines that are in the writer's style already.
   void add_verbatim(std::string_view lines);
-  void add_code_block(std::string_view code, std::string_view language);
+  void add_code_block(std::string lines, std::string_view language);
   void add_image(std::string_view description, std::string_view url);
 
   void end_line() { break_ = std::max(break_, Break::line); }
@@ -37,6 +37,7 @@ class TextWriter {
   void open_link(std::string_view url);
   void close_span();
 
+  bool follows_a_digit() const;
   std::string finish();
 
  private:
@@ -52,10 +53,11 @@ class TextWriter {
   };
 
   // Writes the break, the indents and the openings that the next content needs.
-  void begin_content();
+  void begin_content(std::string_view content);
   void write_break();
   void write_indents(bool for_empty_line);
-  void write_escaped(std::string_view word);
+  // `may_go_on` in the next text.
+  void write_escaped(std::string_view word, bool may_go_on);
   void end_code();
   void close_spans_down_to(size_t count);
 
@@ -67,6 +69,11 @@ class TextWriter {
   std::vector<Indent> indents_;
   std::vector<Span> spans_;
   size_t spans_written_ = 0;
+  struct {
+    std::string marker;
+    size_t end = 0;
+    bool follows_punctuation = false;
+  } closed_;          // the last span to be closed
   std::string code_;  // a span of it, whose fence depends on all that it holds
 };
 

@@ -56,6 +56,41 @@ TEST(Markdown, APagesWordsNeverBecomeMarkup) {
             "a \\![b](https://a.test/)");
 }
 
+TEST(Markdown, SpansSurvivePunctuationAndEachOther) {
+  EXPECT_EQ(markdown("<b>Note:</b>a<i>(b)</i> <b>c</b><b>d</b> 2<sup>31</sup>"),
+            "**Note:**<!---->a<!---->*(b)* **cd** 2<sup>31</sup>");
+  EXPECT_EQ(main_text("2<sup>31</sup>"), "2^31");
+  EXPECT_EQ(markdown("<ul><li>a<ul><li>b</ul>c</ul>&amp;<span>lt;</span>"),
+            "- a\n  - b\n\n  c\n\n\\&lt;");
+  EXPECT_EQ(markdown("<blockquote><pre>a&#13;&lt;img></pre>"), "> ```\n> a\n> <img>\n> ```");
+}
+
+TEST(MainContent, KeepsWhatOnlyLooksLikeFurniture) {
+  for (const std::string part :
+       {"<p>It ended on <span class=date>KEPT</span>, they said.",
+        "<table><tr><th>a<th>b<tr><td>c<td class=author>KEPT</table>",
+        "<aside class=caution>KEPT</aside>", "<div role=tabpanel hidden>KEPT</div>",
+        "<h2><button>KEPT</button></h2>", "<h2><a href=/a>KEPT</a></h2>",
+        "<p>Download: <a href=/a>the KEPT installer for it</a>", "<div class=menu-item>KEPT</div>",
+        "<div class=builder-widget>KEPT</div>",
+        "<span style='display: none'><math alttext=KEPT></math></span>"}) {
+    EXPECT_THAT(main_text("<article>" + paragraphs("story", 3) + part + paragraphs("story", 3)),
+                HasSubstr("KEPT"))
+        << part;
+  }
+}
+
+TEST(MainContent, HasWhatLeadsUpToTheLongestPart) {
+  const std::string longest = paragraphs("story", 12) + "</div>";
+  EXPECT_THAT(
+      main_text("<main><h1>The headline</h1><div class=a><ul><li>Eggs</ul></div><div class=b>" +
+                longest),
+      StartsWith("Eggs"));
+  EXPECT_THAT(main_text("<div class='post a'>" + paragraphs("eggs", 1) +
+                        "</div><div class='post b'>" + longest),
+              HasSubstr("eggs"));
+}
+
 TEST(MainContent, IsTheArticleWithoutWhatSurroundsIt) {
   const std::string page =
       "<header><a href=/>Site</a><nav><a href=/a>Section</a></nav></header><div class='layout "
