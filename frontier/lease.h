@@ -29,6 +29,7 @@ struct Lease {
   uint64_t address = 0;     // at which it holds a place, if any
   bool holds_turn = false;  // no other request to the host starts until this one has been sent
   bool sent = false;
+  bool ends_turn = false;  // other hosts are in line, and one of them needs its connection's place
 };
 
 }  // namespace frontier

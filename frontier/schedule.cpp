@@ -4,6 +4,13 @@
 #include <utility>
 
 namespace frontier {
+namespace {
+
+// When more hosts are due than there are connections, one that needs no delay may send this many
+// requests before it goes to the back of the line. Otherwise each would need a new connection.
+constexpr int requests_on_a_connection = 64;
+
+}  // namespace
 
 Host* Schedule::find(storage::HostId id) {
   const auto found = hosts_.find(id);
@@ -60,7 +67,13 @@ void Schedule::update_alone(Host& host) {
     if (ready && (booked == *ready || std::max(booked, *ready) <= now_)) return;
     timetable_.erase(*std::exchange(host.booking, std::nullopt));
   }
-  if (ready) host.booking = timetable_.emplace(std::max(*ready, now_), &host);
+  if (!ready) return;
+  const bool keeps_its_turn = *ready <= now_ && host.served % requests_on_a_connection != 0 &&
+                              host.pace.gap() == Duration() && !timetable_.empty();
+  host.booking = keeps_its_turn
+                     ? timetable_.emplace_hint(timetable_.begin(),
+                                               std::min(timetable_.begin()->first, now_), &host)
+                     : timetable_.emplace(std::max(*ready, now_), &host);
 }
 
 std::optional<Time> Schedule::ready_at(const Host& host) const {
@@ -173,6 +186,7 @@ std::optional<Lease> Schedule::next(Time now) {
     // The gap runs from the moment when a request is sent, which connecting may put off. A host's
     // first request goes alone too, since it may bring word of a Crawl-delay.
     host.turn_taken = lease.holds_turn = host.pace.gap() > Duration() || host.served == 0;
+    lease.ends_turn = (host.served + 1) % requests_on_a_connection == 0;
     ++host.open;
     ++host.unfinished;
     update(host);

@@ -15,8 +15,8 @@ constexpr uint64_t process_bytes = 20 * mib;
 // A page being decoded, scanned and compressed: an ordinary one, and one at the limits.
 constexpr uint64_t thread_bytes = 3 * mib;
 constexpr uint64_t large_page_bytes = 24 * mib;
-// libcurl's handle and buffers, and TLS.
-constexpr uint64_t connection_bytes = 96 << 10;
+// libcurl's handle and buffers, TLS and HTTP/2.
+constexpr uint64_t connection_bytes = 128 << 10;
 
 void override_from(const char* variable, size_t& share) {
   if (const char* value = std::getenv(variable)) share = std::strtoull(value, nullptr, 10);
@@ -59,18 +59,18 @@ Budget divide_memory(const Settings& settings, const Machine& machine) {
   // A request may hold its socket, an idle one, and a spool file.
   const uint64_t spare_files = machine.open_files - std::min(machine.open_files, 48 + 6 * threads);
   budget.connections = at_most(settings.connections.value_or(1000),
-                               std::min(26 * part / connection_bytes, spare_files / 3));
+                               std::min(33 * part / connection_bytes, spare_files / 3));
   const uint64_t unused_by_connections =
-      26 * part - std::min(26 * part, static_cast<uint64_t>(budget.connections) * connection_bytes);
+      33 * part - std::min(33 * part, static_cast<uint64_t>(budget.connections) * connection_bytes);
 
-  budget.filter = 21 * part + unused_by_connections;
-  budget.cache = 5 * part;
+  budget.filter = 19 * part + unused_by_connections;
+  budget.cache = 4 * part;
   // More would slow a resume, which reads the memtables' URLs again, and an exit.
-  budget.memtables = std::min(9 * part, 64 * mib);
+  budget.memtables = std::min(7 * part, 64 * mib);
   budget.payloads = 4 * part;
-  budget.database = 4 * part;
+  budget.database = 3 * part;
   budget.journal = std::min(3 * part, 16 * mib);
-  budget.windows = 4 * part;
+  budget.windows = 3 * part;
   budget.hosts = 5 * part;
   budget.robots = 3 * part;
   budget.cookies = part;

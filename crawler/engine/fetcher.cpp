@@ -154,6 +154,7 @@ void Fetcher::send(const VisitPointer& visit) {
                   .max_body = visit->is_errand() ? max_robots_size + 1 : shared_.settings.max_body,
                   .skips_files = shared_.settings.skips_files && !visit->is_errand() &&
                                  lease.task.url.kind != storage::UrlKind::sitemap,
+                  .closes_connection = lease.ends_turn,
                   .pool = static_cast<uint16_t>(lease.task.url.host >> 1) +
                           static_cast<size_t>(lease.slot / slots_in_a_pool)};
   if (shared_.settings.secrets.proxy.empty()) request.address = visit->addresses.front();

@@ -1,7 +1,5 @@
 #include "crawler/fetch/transfer.h"
 
-#include "crawler/web/html/page_scanner.h"
-
 #include <curl/curl.h>
 #include <fmt/core.h>
 #include <sys/socket.h>
@@ -10,6 +8,8 @@
 #include <algorithm>
 #include <charconv>
 #include <utility>
+
+#include "crawler/web/html/page_scanner.h"
 
 namespace crawler {
 namespace {
@@ -82,7 +82,8 @@ void Transfer::set_fixed_options() {
   set(CURLOPT_NOSIGNAL, 1L);
   set(CURLOPT_PROTOCOLS_STR, "http,https");
   set(CURLOPT_PATH_AS_IS, 1L);
-  set(CURLOPT_BUFFERSIZE, 48L << 10);
+
+  set(CURLOPT_UPLOAD_BUFFERSIZE, 16L << 10);  // Over TLS, a request goes through it.
   set(CURLOPT_CONNECTTIMEOUT_MS, static_cast<long>(options.timeout.count()));
   set(CURLOPT_USERAGENT, options.user_agent.c_str());
   set(CURLOPT_COOKIEFILE, "");
@@ -162,7 +163,7 @@ void Transfer::set_headers(const std::vector<std::string>& extra) {
 void Transfer::prepare(Request request, ConnectionCount& connections) {
   connections_ = &connections;
   curl_easy_setopt(handle(), CURLOPT_CLOSESOCKETDATA, connections_);
-  curl_easy_setopt(handle(), CURLOPT_FORBID_REUSE, 0L);
+  curl_easy_setopt(handle(), CURLOPT_FORBID_REUSE, request.closes_connection ? 1L : 0L);
   // Seconds that a connection may lie idle.
   curl_easy_setopt(handle(), CURLOPT_MAXAGE_CONN, connections.now < connections.most ? 118L : 1L);
 
@@ -172,6 +173,8 @@ void Transfer::prepare(Request request, ConnectionCount& connections) {
   error_[0] = '\0';
 
   const Url& url = *request_.url;
+  // TLS hands over one record at a time, and needs memory of its own.
+  curl_easy_setopt(handle(), CURLOPT_BUFFERSIZE, url.is_https() ? 16L << 10 : 48L << 10);
   curl_easy_setopt(handle(), CURLOPT_URL, std::string(url.href()).c_str());
   if (request_.address) {
     curl_easy_setopt(handle(), CURLOPT_REQUEST_TARGET, std::string(url.target()).c_str());

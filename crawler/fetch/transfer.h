@@ -23,7 +23,8 @@ struct Request {
   std::vector<std::string> cookies;  // lines in Netscape's format, of which libcurl picks
   uint64_t max_body = 0;
   bool skips_files = false;  // a long body that can hold no links is cut
-  size_t pool = 0;           // requests with the same number can share a connection
+  bool closes_connection = false;
+  size_t pool = 0;  // requests with the same number can share a connection
   std::function<void()> on_send;
   std::function<void(Response&&)> on_done;
 };

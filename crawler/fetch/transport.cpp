@@ -32,6 +32,8 @@ bool Transport::load_certificates() {
 bool Transport::trust(void* ssl_context) {
   if (!load_certificates()) return false;
   SSL_CTX_set1_cert_store(static_cast<SSL_CTX*>(ssl_context), certificates_.get());
+  // Most connections are waiting, and need no buffers meanwhile.
+  SSL_CTX_set_mode(static_cast<SSL_CTX*>(ssl_context), SSL_MODE_RELEASE_BUFFERS);
   return true;
 }
 

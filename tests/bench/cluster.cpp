@@ -20,13 +20,13 @@ double figure_in(const std::string& info, const std::string& name) {
 
 void cluster(Table& table) {
   const testweb::Shape shape{.hosts = 2000,
-                             .pages = 50 / table.shrink,
+                             .pages = 25 / table.shrink,
                              .other_links = 57,
                              .cross_host = 0.1,
                              .page_bytes = 32'000,
                              .latency = std::chrono::milliseconds(50)};
   table.heading(
-      fmt::format("2,000 hosts of {} pages, 50 ms of latency, gzip WARC, 75 connections a worker",
+      fmt::format("2,000 hosts of {} pages, 50 ms of latency, gzip WARC, 40 connections a worker",
                   shape.pages));
   const testweb::Web web(shape, {.keep_journal = false});
   const ScratchFolder folder;
@@ -39,7 +39,7 @@ void cluster(Table& table) {
     std::list<Process> workers;
     for (const std::string& name : names) {
       workers.emplace_back(
-          crawler(crawl + Arguments{"--connections", "75", "--out", folder / name, "--cluster",
+          crawler(crawl + Arguments{"--connections", "40", "--out", folder / name, "--cluster",
                                     redis.url(), "--job", "j", "--worker", name}));
     }
     Outcome all;
@@ -54,7 +54,7 @@ void cluster(Table& table) {
   };
   const std::vector<Timing> times = table.race(
       {{"one crawler, no cluster",
-        running(crawler(crawl + Arguments{"--connections", "75", "--out", folder / "alone"})),
+        running(crawler(crawl + Arguments{"--connections", "40", "--out", folder / "alone"})),
         true},
        {"four workers", together, true}});
   const std::string info = redis.ask({"INFO"});

@@ -88,7 +88,7 @@ std::string make_job(const fs::path& job, const testweb::Shape& shape, const Arg
 
 void compare_sizes(Table& table) {
   const ScratchFolder folder;
-  const std::uint64_t pages = 10'000 / table.shrink;
+  const std::uint64_t pages = 2000 / table.shrink;
   table.heading(fmt::format("Jobs of {} and {} pages of 8 KB with 30 links", pages, 10 * pages));
   for (const std::uint64_t size : {1, 10})
     make_job(folder / std::to_string(size),

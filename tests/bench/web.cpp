@@ -30,6 +30,7 @@ Shape shape_of(std::uint64_t hosts, std::uint64_t pages, std::chrono::millisecon
 
 const Arguments broad = {"--scope", "any", "--allow-net", "127.0.0.0/8"};
 
+// On port 80, where wget2 1.99 asks for robots.txt whatever port a link names.
 class CountingWeb {
  public:
   explicit CountingWeb(const Shape& shape)
@@ -39,7 +40,7 @@ class CountingWeb {
               if (request.target != "/robots.txt") ++pages_;
               return answer(request);
             },
-            {.address = testweb::every_loopback_address, .keep_journal = false}) {}
+            {.address = testweb::every_loopback_address, .port = 80, .keep_journal = false}) {}
 
   const testweb::Server& server() const { return server_; }
   std::uint64_t pages_served() const { return pages_; }
@@ -51,7 +52,7 @@ class CountingWeb {
       Command command = given;
       command.folder = folder.path();
       pages_ = 0;
-      Outcome outcome = run(command, patience);
+      Outcome outcome = run(command, 3min);
       // wget2 loses a few when it has hundreds of threads.
       const std::uint64_t all = shape_.hosts * shape_.pages;
       if (given.words[0] == crawler({}).words[0] ? pages_ != all : pages_ < all * 9 / 10) {
@@ -108,7 +109,7 @@ void many_hosts(Table& table) {
   table.heading(fmt::format("2,000 hosts of {} such pages, 50 ms of latency, one connection a host",
                             shape.pages));
   CountingWeb web(shape);
-  const std::string seed = web.server().url();
+  const std::string seed = "http://127.0.0.1/";
   const std::vector<Timing> times = table.race(
       {{"bloomcrawl --store none",
         web.fetching(crawl_of(seed, broad + Arguments{"--store", "none"}))},
@@ -124,8 +125,11 @@ void many_hosts_over_tls(Table& table) {
                             shape.pages));
   CountingWeb web(shape);
   constexpr std::uint32_t addresses = 250;
-  const Nginx nginx(
-      {.tls_name = "*.web.test", .tls_addresses = addresses, .upstream_port = web.server().port()});
+  const Nginx nginx({.tls_name = "*.web.test",
+                     .directives = "ssl_ecdh_curve X25519;",
+                     .tls_addresses = addresses,
+                     .tls_port = 443,
+                     .upstream_port = web.server().port()});
   testweb::DnsServer dns;
   std::string hosts;
   for (std::uint32_t host = 0; host < shape.hosts; ++host) {
@@ -136,12 +140,13 @@ void many_hosts_over_tls(Table& table) {
   // wget2 cannot be given a name server, so it gets a hosts file, which costs it less.
   const ScratchFolder folder;
   write_file(folder / "hosts", hosts);
-  const std::string seed = fmt::format("https://h0.web.test:{}/", nginx.tls_port());
-  const Command theirs{
-      wget("wget2", {"--max-threads=500", "--delete-after", "--span-hosts", "--no-ocsp",
-                     "--no-hsts", "--no-hpkp", "--no-tls-resume",
-                     "--ca-certificate=" + nginx.certificate().string(), seed}),
-      {{"LD_PRELOAD", "libnss_wrapper.so"}, {"NSS_WRAPPER_HOSTS", folder / "hosts"}}};
+  const std::string seed = "https://h0.web.test/";
+  const Command theirs{wget("wget2", {"--max-threads=500", "--delete-after", "--span-hosts",
+                                      "--no-ocsp", "--no-hsts", "--no-hpkp", "--no-tls-resume",
+                                      "--ca-certificate=" + nginx.certificate().string(), seed}),
+                       {{"LD_PRELOAD", "libnss_wrapper.so"},
+                        {"NSS_WRAPPER_MAX_HOSTENTS", "10000"},
+                        {"NSS_WRAPPER_HOSTS", folder / "hosts"}}};
   const std::vector<Timing> times =
       table.race({{"bloomcrawl --store none",
                    web.fetching(crawl_of(

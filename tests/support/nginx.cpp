@@ -15,6 +15,7 @@ bool Nginx::installed() {
 }
 
 Nginx::Nginx(const NginxOptions& options) : tls_name_(options.tls_name) {
+  if (options.tls_port != 0) tls_port_.number = options.tls_port;
   if (!tls_name_.empty()) make_certificate();
   write_file(folder_ / "nginx.conf", configuration(options));
   process_ =

@@ -35,6 +35,7 @@ struct NginxOptions {
   std::string directives;
   // HTTPS is served on this many addresses, from 127.0.0.1 up.
   std::uint32_t tls_addresses = 1;
+  std::uint16_t tls_port = 0;  // in place of a free one
   // If set, every request is passed to that port, and none is logged.
   std::uint16_t upstream_port = 0;
 };

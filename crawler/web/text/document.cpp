@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "crawler/web/ascii.h"
+#include "crawler/web/text/slimming.h"
 
 namespace crawler {
 namespace {
@@ -43,9 +44,18 @@ std::string_view name_of(const GumboElement& element, std::pmr::memory_resource&
   return {lower, tag.size()};
 }
 
-Node node_of(const GumboNode& found, std::pmr::memory_resource& memory) {
+std::string_view restored(const char* slim, const SlimPage& page,
+                          std::pmr::memory_resource& memory) {
+  thread_local std::string scratch;
+  const std::string_view text = page.restored(slim, scratch);
+  if (text.data() != scratch.data()) return text;
+  char* const kept = static_cast<char*>(memory.allocate(text.size(), 1));
+  return {kept, text.copy(kept, text.size())};
+}
+
+Node node_of(const GumboNode& found, const SlimPage& page, std::pmr::memory_resource& memory) {
   if (found.type != GUMBO_NODE_ELEMENT && found.type != GUMBO_NODE_TEMPLATE) {
-    return {.text = found.v.text.text};
+    return {.text = restored(found.v.text.text, page, memory)};
   }
   const GumboVector& given = found.v.element.attributes;
   auto* const attributes =
@@ -54,7 +64,8 @@ Node node_of(const GumboNode& found, std::pmr::memory_resource& memory) {
     const auto* attribute = static_cast<const GumboAttribute*>(given.data[i]);
     // SVG's names, such as viewBox, have capitals.
     for (char* c = const_cast<char*>(attribute->name); *c != 0; ++c) *c = ascii_lower(*c);
-    std::construct_at(attributes + i, Node::Attribute{attribute->name, attribute->value});
+    std::construct_at(attributes + i,
+                      Node::Attribute{attribute->name, restored(attribute->value, page, memory)});
   }
   const std::string_view name = name_of(found.v.element, memory);
   return {.name = name, .attributes = {attributes, given.length}, .traits = traits_of(name)};
@@ -62,7 +73,8 @@ Node node_of(const GumboNode& found, std::pmr::memory_resource& memory) {
 
 }  // namespace
 
-Document::Document(std::string_view utf8) : memory_(4 * utf8.size() + 1) {
+Document::Document(std::string_view utf8, Syntax syntax) : memory_(4 * utf8.size() + 1) {
+  const SlimPage page(utf8, syntax);
   GumboOptions options = kGumboDefaultOptions;
   options.max_errors = 0;
   options.userdata = &memory_;
@@ -71,14 +83,15 @@ Document::Document(std::string_view utf8) : memory_(4 * utf8.size() + 1) {
                                                                                alignof(void*));
   };
   options.deallocator = [](void*, void*) {};
-  const GumboOutput* tree = gumbo_parse_with_options(&options, utf8.data(), utf8.size());
+  const GumboOutput* tree =
+      gumbo_parse_with_options(&options, page.markup().data(), page.markup().size());
 
   struct Open {
     NodeId id;
     const GumboVector* children;
     unsigned next = 0;
   };
-  nodes_.push_back(node_of(*tree->root, memory_));
+  nodes_.push_back(node_of(*tree->root, page, memory_));
   for (std::vector<Open> open = {{0, &tree->root->v.element.children}}; !open.empty();) {
     Open& parent = open.back();
     if (parent.next == parent.children->length) {
@@ -88,7 +101,7 @@ Document::Document(std::string_view utf8) : memory_(4 * utf8.size() + 1) {
     }
     const auto& child = *static_cast<const GumboNode*>(parent.children->data[parent.next++]);
     if (child.type == GUMBO_NODE_COMMENT) continue;
-    Node& node = nodes_.emplace_back(node_of(child, memory_));
+    Node& node = nodes_.emplace_back(node_of(child, page, memory_));
     node.parent = parent.id;
     node.end = size();
     if (!node.is_text()) open.push_back({size() - 1, &child.v.element.children});

@@ -9,6 +9,8 @@
 #include <string_view>
 #include <vector>
 
+#include "crawler/web/html/content_type.h"
+
 namespace crawler {
 
 // Nodes are numbered in the order of the page, so a subtree is a range. 0 is the html element.
@@ -55,7 +57,8 @@ struct Node {
 
 class Document {
  public:
-  explicit Document(std::string_view utf8);
+  // It keeps views of the page.
+  explicit Document(std::string_view utf8, Syntax syntax = Syntax::html);
 
   const Node& operator[](NodeId id) const { return nodes_[id]; }
   NodeId size() const { return static_cast<NodeId>(nodes_.size()); }

@@ -3,7 +3,6 @@
 #include "crawler/web/ascii.h"
 #include "crawler/web/text/main_content.h"
 #include "crawler/web/text/selector.h"
-#include "crawler/web/text/slimming.h"
 
 namespace crawler {
 namespace {
@@ -38,9 +37,7 @@ std::vector<std::string> values_of(const Document& document, const Selection& se
 }  // namespace
 
 Extraction extract(const PageSource& page, const ExtractionOptions& options) {
-  const std::string markup =
-      slimmed(page.utf8, page.syntax, options.selections.empty() ? Code::emptied : Code::kept);
-  const Document document(markup);
+  const Document document(page.utf8, page.syntax);
   Content content =
       options.takes_whole_page ? whole_page(document) : main_content(document, page.title);
   // Plain text could not tell the headline from a sentence, and the title is a field of its own.

@@ -136,6 +136,21 @@ TEST(Extraction, ClosesXhtmlsEmptyElementsAndSkipsScripts) {
       "ac");
 }
 
+TEST(Extraction, LongTextsAndValuesComeThroughTheirStandInsWhole) {
+  const std::string page =
+      "<a title=' a long &amp; \"quoted\" value&copy=1' x=y=\"z>a long text &eacute;\r\n  and more "
+      "< b</a>"
+      "<pre>\n  a long first line\r\n</pre><p>a long text with \x1b in it &#xF8EF;x";
+  for (const std::string tail :
+       {"", "<!-- \uF8EF -->"}) {  // With the mark in it, a page gets no stand-ins.
+    EXPECT_THAT(
+        extract({page + tail}, {.selections = {"a@title", "a", "pre", "p"}}).fields,
+        ElementsAre(ElementsAre(" a long & \"quoted\" value&copy=1"),
+                    ElementsAre("a long text é and more < b"), ElementsAre("  a long first line\n"),
+                    ElementsAre("a long text with \uFFFD in it \uF8EFx")));
+  }
+}
+
 TEST(Extraction, GivesEveryMatchOfEachSelection) {
   const Extraction found =
       extract({"<html lang=de><nav><a href=1>a<b>b</b></a><a><p>c</p>d</a></nav><script type=ld>{ "
