@@ -14,6 +14,8 @@ namespace {
 using namespace std::chrono_literals;
 using frontier::Clock;
 
+constexpr size_t most_answers_waiting = 4;
+
 ResolverOptions resolver_options(const Settings& settings) {
   return {.fixed = settings.resolve,
           .servers = settings.dns_servers,
@@ -59,6 +61,11 @@ void Fetcher::turn() {
   // The next requests go out first, so that their servers work while we read the pages.
   start_leases();
   if (answered_.empty()) return;
+  finish_answered();
+  start_leases();
+}
+
+void Fetcher::finish_answered() {
   for (VisitPointer& visit : std::exchange(answered_, {})) {
     if (visit->is_errand()) {
       finisher_.finish_robots(*visit);
@@ -67,7 +74,6 @@ void Fetcher::turn() {
     }
     visit.reset();
   }
-  start_leases();
 }
 
 void Fetcher::start_leases() {
@@ -212,6 +218,8 @@ void Fetcher::on_response(const VisitPointer& visit, Response response) {
                                    has_failed ? setback_of(answer) : storage::Setback(),
                                    Clock::now())) {
     answered_.push_back(visit);
+    // In a long burst of answers, the first bodies would leave the cache before they were read.
+    if (answered_.size() >= most_answers_waiting) finish_answered();
   }
 }
 

@@ -29,6 +29,7 @@ class Fetcher {
 
  private:
   void turn();
+  void finish_answered();
   void start_leases();
   void start(frontier::Lease lease);
   bool passes_the_rules(Visit& visit);

@@ -91,14 +91,14 @@ void one_host(Table& table) {
   const auto ours = [&](const Arguments& options) {
     return web.fetching(crawl_of(seed, Arguments{"--per-host", "16"} + options));
   };
-  const std::vector<Timing> times =
-      table.race({{"bloomcrawl --store none", ours({"--store", "none"})},
-                  {"wget2 --delete-after",
-                   web.fetching({wget("wget2", {"--max-threads=4", "--delete-after", seed})})},
-                  {"bloomcrawl --store none --threads 32",
-                   ours({"--store", "none", "--threads", "32", "--per-host", "64"})},
-                  {"bloomcrawl, gzip WARC, --threads 1", ours({"--threads", "1"})},
-                  {"bloomcrawl, gzip WARC, --threads 2", ours({"--threads", "2"})}});
+  const std::vector<Timing> times = table.race(
+      {{"bloomcrawl --store none", ours({"--store", "none"})},
+       {"wget2 --delete-after",
+        web.fetching({wget("wget2", {"--max-threads=4", "--delete-after", seed})}), true},
+       {"bloomcrawl --store none --threads 32",
+        ours({"--store", "none", "--threads", "32", "--per-host", "64"}), true},
+       {"bloomcrawl, gzip WARC, --threads 1", ours({"--threads", "1"}), true},
+       {"bloomcrawl, gzip WARC, --threads 2", ours({"--threads", "2"}), true}});
   table.times("One host: wget2, per CPU second", times[1].cpu / times[0].cpu, 3);
   table.figure("32 threads: CPU time against the default's", times[2].cpu / times[0].cpu);
   table.figure("a second thread: times as fast", times[3].wall / times[4].wall);
