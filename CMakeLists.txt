@@ -20,11 +20,16 @@ include(cmake/dependencies.cmake)
 include(cmake/targets.cmake)
 
 # The layers. Each links, and includes, only those above it in this list.
-bloomcrawl_library(storage storage PRIVATE PkgConfig::sqlite PkgConfig::isal PkgConfig::zip
-                   OpenSSL::Crypto)
-bloomcrawl_library(dedup dedup PUBLIC storage PRIVATE PkgConfig::xxhash TBB::tbb)
-bloomcrawl_library(frontier frontier PUBLIC dedup)
+# Of storage, dedup needs the files alone, so that its users need no database.
+file(GLOB storage_sources CONFIGURE_DEPENDS storage/*.cpp)
+list(FILTER storage_sources EXCLUDE REGEX "/file.cpp$")
+bloomcrawl_library_of(files storage/file.cpp)
+bloomcrawl_library_of(storage "${storage_sources}" PUBLIC files
+                      PRIVATE PkgConfig::sqlite PkgConfig::isal PkgConfig::zip OpenSSL::Crypto)
+bloomcrawl_library(dedup dedup PUBLIC files PRIVATE PkgConfig::xxhash TBB::tbb)
+bloomcrawl_library(frontier frontier PUBLIC dedup storage)
 add_subdirectory(crawler)
+include(cmake/install.cmake)
 
 add_subdirectory(tests/testweb)
 if(BLOOMCRAWL_TESTS OR BLOOMCRAWL_FUZZERS)

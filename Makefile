@@ -5,13 +5,17 @@ KILLS ?= 1000
 FUZZ_SECONDS ?= 600
 BUILD = cmake --build build --parallel $(JOBS)
 
-.PHONY: build run test test-build test-kills test-browser test-asan test-tsan fuzz
+.PHONY: build package run test test-build test-kills test-browser test-asan test-tsan fuzz
 .PHONY: bench lint clean
 
 build:
 	@scripts/install-packages build
 	@test -f build/build.ninja || cmake --preset release -DBLOOMCRAWL_TESTS=OFF
-	@$(BUILD) --target bloomcrawl
+	@$(BUILD) --target manual_man manual_bash manual_fish
+
+package: build
+	@scripts/install-packages package
+	cd build && cpack
 
 # make run [URL=https://example.com/] [ARGS='--max-pages 100']
 # The URL reaches the shell as a variable, so that none of its characters mean anything there.

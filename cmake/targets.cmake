@@ -1,8 +1,13 @@
 # A static library of every .cpp file in a folder. Further arguments go to target_link_libraries.
 function(bloomcrawl_library name folder)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  bloomcrawl_library_of(${name} "${sources}" ${ARGN})
+endfunction()
+
+function(bloomcrawl_library_of name sources)
   add_library(${name} STATIC ${sources})
-  target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR})
+  target_compile_features(${name} PUBLIC cxx_std_20)
+  target_include_directories(${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
   target_link_libraries(${name} PUBLIC fmt::fmt Threads::Threads ${ARGN})
 endfunction()
 

@@ -20,13 +20,8 @@ bool is_operand(const Parameter& parameter) {
   return ascii_lower(parameter.name[0]) != parameter.name[0];
 }
 
-std::string spelling(const Parameter& parameter) {
-  return (is_operand(parameter) ? "" : "--") + std::string(parameter.name);
-}
-
 void declare(CLI::App& app, const Parameter& parameter) {
-  std::string help(parameter.help);
-  if (!parameter.default_value.empty()) help += fmt::format(" [{}]", parameter.default_value);
+  const std::string help = help_of(parameter);
   if (parameter.form == Form::flag) {
     app.add_flag(spelling(parameter))->description(help)->take_last();
     return;
@@ -122,12 +117,7 @@ int run_parsed(const CLI::App& app, const Command& command) {
 }
 
 int parse_and_run(int count, const char* const* words) {
-  const Command program{
-      .example = "bloomcrawl crawl https://example.com/",
-      .commands = {crawl_command(), resume_command(), recrawl_command(), status_command(),
-                   export_command(), extract_command(), check_command(), report_command(),
-                   why_command(), verify_command(), dedup_command(), filter_command(),
-                   cluster_command()}};
+  const Command program = whole_program();
   CLI::App app("A web crawler that loses no page, in flat memory.", "bloomcrawl");
   app.set_version_flag("--version", "bloomcrawl " BLOOMCRAWL_VERSION);
   app.allow_extras();
@@ -144,6 +134,24 @@ int parse_and_run(int count, const char* const* words) {
 }
 
 }  // namespace
+
+Command whole_program() {
+  return {.example = "bloomcrawl crawl https://example.com/",
+          .commands = {crawl_command(), resume_command(), recrawl_command(), status_command(),
+                       export_command(), extract_command(), check_command(), report_command(),
+                       why_command(), verify_command(), dedup_command(), filter_command(),
+                       cluster_command(), manual_command()}};
+}
+
+std::string spelling(const Parameter& parameter) {
+  return (is_operand(parameter) ? "" : "--") + std::string(parameter.name);
+}
+
+std::string help_of(const Parameter& parameter) {
+  return parameter.default_value.empty()
+             ? std::string(parameter.help)
+             : fmt::format("{} [{}]", parameter.help, parameter.default_value);
+}
 
 std::string required_value(const Arguments& arguments, std::string_view name) {
   std::optional<std::string> value = value_of(arguments, name);

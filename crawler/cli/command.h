@@ -36,6 +36,14 @@ Command verify_command();
 Command dedup_command();
 Command filter_command();
 Command cluster_command();
+Command manual_command();
+// The one that groups them all.
+Command whole_program();
+
+// "--out" or "DIR".
+std::string spelling(const Parameter& parameter);
+// With its default.
+std::string help_of(const Parameter& parameter);
 
 inline constexpr Parameter job_folder_operand{"DIR", "", "The job folder"};
 inline constexpr Parameter job_folders_operand{

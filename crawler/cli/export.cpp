@@ -88,9 +88,9 @@ int export_job(const Arguments& arguments) {
 Command export_command() {
   std::vector<Parameter> parameters = {
       job_folders_operand,
-      {"format", "FORMAT",
-       "pages (each URL tried), links, text, markdown, cdxj (an index) or wacz (an archive)",
-       Form::value, "pages"},
+      {"format", "pages|links|text|markdown|cdxj|wacz",
+       "Each URL tried, each link, the pages' content, an index or an archive", Form::value,
+       "pages"},
       {"changed", "", "Only the pages that the last pass found new, changed or gone", Form::flag}};
   for (const Parameter& parameter : page_export_parameters()) parameters.push_back(parameter);
   return {"export", "Write a job's results, links, text or archive, also while it runs",

@@ -32,7 +32,7 @@ void compare_indexers(Table& table, const fs::path& job) {
                   {"export --format links", exporting("links")},
                   {"export --format markdown", exporting("markdown"), true},
                   {"report", running(crawler({"report", job}))}});
-  table.times("CDXJ: warcio, by wall clock", times[0].wall / times[1].wall, 2);
+  table.times("CDXJ: warcio, by wall clock", times[0].wall / times[1].wall, 3);
 }
 
 }  // namespace

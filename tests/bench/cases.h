@@ -12,6 +12,7 @@ void many_hosts(Table& table);
 void many_hosts_over_tls(Table& table);
 void set_delay(Table& table);
 void polite_crawl(Table& table);
+void endless_polite_crawl(Table& table);
 
 void parts(Table& table);
 

@@ -43,6 +43,7 @@ constexpr auto cases = std::to_array<Case>({
     {"scale", "discovery", discovery, "10 M and 100 M URLs in 256 MiB, and a resume after kill -9"},
     {"long", "polite", polite_crawl,
      "20,000 hosts at the default delay for ten minutes, with 40 GB of disk"},
+    {"long", "endless", endless_polite_crawl, "the same where nearly every link is new"},
     {"long", "serve", filter_server, "filter serve beside Redis"},
     {"long", "error", filter_error, "measured against predicted error; writes filter-error.svg"},
     {"long", "billion", billion_lines, "a billion lines through dedup, with 40 GB of disk"},

@@ -80,6 +80,33 @@ double resident_mebibytes(const Process& process) {
   return pages * 4096 / (1 << 20);
 }
 
+void crawl_politely(Table& table, std::uint64_t pages) {
+  const auto tenth = std::chrono::seconds(60 / table.shrink);
+  table.heading(fmt::format("20,000 hosts of {} pages at the default delay, gzip WARC, for {} s",
+                            pages, 10 * tenth.count()));
+  CountingWeb web(shape_of(20'000, pages, 50ms));
+  const ScratchFolder folder;
+  Process crawl(crawler(Arguments{"crawl", web.server().url(), "--quiet", "--out", folder / "job",
+                                  "--max-duration", std::to_string(10 * tenth.count() + 20)} +
+                        broad));
+  std::this_thread::sleep_for(20s);  // It has one seed, and must first find the hosts.
+  std::vector<double> rates;
+  for (int part = 1; part <= 10; ++part) {
+    const std::uint64_t before = web.pages_served();
+    std::this_thread::sleep_for(tenth - (part == 10 ? 1s : 0s));
+    rates.push_back(static_cast<double>(web.pages_served() - before) /
+                    static_cast<double>(tenth.count() - (part == 10)));
+    table.figure(fmt::format("pages/s in tenth {}, at {:.0f} MiB", part, resident_mebibytes(crawl)),
+                 rates.back());
+  }
+  const Outcome outcome = crawl.wait(patience);
+  if (outcome.status != 0) throw std::runtime_error(outcome.err);
+  table.figure("URLs seen", static_cast<double>(job_counter(folder / "job", "seen")));
+  table.at_least("pages/s in the slowest tenth", *std::min_element(rates.begin(), rates.end()),
+                 5000);
+  table.memory("peak RSS, MiB", outcome, 512);
+}
+
 }  // namespace
 
 void one_host(Table& table) {
@@ -166,31 +193,14 @@ void set_delay(Table& table) {
   table.at_most("share of a core", time.cpu / time.wall, 0.05);
 }
 
+// Nine links in ten come to be repeats.
 void polite_crawl(Table& table) {
-  const auto tenth = std::chrono::seconds(60 / table.shrink);
-  table.heading(
-      fmt::format("20,000 hosts at the default delay, gzip WARC, for {} s", 10 * tenth.count()));
-  CountingWeb web(shape_of(20'000, 100'000, 50ms));
-  const ScratchFolder folder;
-  Process crawl(crawler(Arguments{"crawl", web.server().url(), "--quiet", "--out", folder / "job",
-                                  "--max-duration", std::to_string(10 * tenth.count() + 20)} +
-                        broad));
-  std::this_thread::sleep_for(20s);  // It has one seed, and must first find the hosts.
-  std::vector<double> rates;
-  for (int part = 1; part <= 10; ++part) {
-    const std::uint64_t before = web.pages_served();
-    std::this_thread::sleep_for(tenth - (part == 10 ? 1s : 0s));
-    rates.push_back(static_cast<double>(web.pages_served() - before) /
-                    static_cast<double>(tenth.count() - (part == 10)));
-    table.figure(fmt::format("pages/s in tenth {}, at {:.0f} MiB", part, resident_mebibytes(crawl)),
-                 rates.back());
-  }
-  const Outcome outcome = crawl.wait(patience);
-  if (outcome.status != 0) throw std::runtime_error(outcome.err);
-  table.figure("URLs seen", static_cast<double>(job_counter(folder / "job", "seen")));
-  table.at_least("pages/s in the slowest tenth", *std::min_element(rates.begin(), rates.end()),
-                 5000);
-  table.memory("peak RSS, MiB", outcome, 512);
+  crawl_politely(table, 400);
+}
+
+// Nearly every link is new.
+void endless_polite_crawl(Table& table) {
+  crawl_politely(table, 100'000);
 }
 
 }  // namespace bench

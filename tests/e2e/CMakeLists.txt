@@ -5,6 +5,8 @@ bloomcrawl_tests(e2e_tests . test_web nlohmann_json::nlohmann_json OpenSSL::Cryp
                  PkgConfig::brotli_encoder PkgConfig::zstd ICU::uc)
 target_compile_definitions(e2e_tests PRIVATE
   BLOOMCRAWL_PROGRAM="$<TARGET_FILE:bloomcrawl>"
+  BUILD_FOLDER="${PROJECT_BINARY_DIR}"
+  CMAKE_PROGRAM="${CMAKE_COMMAND}"
   TESTWEB_PROGRAM="$<TARGET_FILE:testweb>"
   FAULTS_LIBRARY="$<TARGET_FILE:faults>"
   WARCIO_PROGRAM="${CMAKE_CURRENT_SOURCE_DIR}/node_modules/.bin/warcio")
