@@ -9,8 +9,8 @@ const ScannedPage* LinkReader::scan(const Capture& capture, Wanted wanted) {
   std::string_view url = capture.url;
   const ScanRequest request{.wanted = wanted,
                             .is_named_as_css = take_until(url, '?').ends_with(".css")};
-  BodyScan scan = scan_body(capture.response, Headers(capture.response), request, scanner_);
-  warning_ = capture.warning.empty() ? std::move(scan.warning) : capture.warning;
+  const BodyScan scan = scan_body(capture.response, Headers(capture.response), request, scanner_);
+  warning_ = capture.warning.empty() ? scan.warning : capture.warning;
   is_style_sheet_ = scan.is_style_sheet;
   return scan.page;
 }

@@ -15,7 +15,6 @@ namespace bench {
 namespace {
 
 using Texts = std::vector<std::string>;
-using tests::operator+;
 
 // The time of one call.
 std::function<tests::Outcome()> timed(int calls, std::function<void()> work) {
@@ -89,8 +88,10 @@ void compare_resolvers(Table& table, const Texts& links) {
 
 void parts(Table& table) {
   Texts links = compare_scanners(table, "Python's manual", tests::python_docs);
-  if (const auto saved = tests::test_data("pages"))
-    links = links + compare_scanners(table, "saved pages", *saved);
+  if (const auto saved = tests::test_data("pages")) {
+    const Texts more = compare_scanners(table, "saved pages", *saved);
+    links.insert(links.end(), more.begin(), more.end());
+  }
   compare_resolvers(table, links);
 }
 

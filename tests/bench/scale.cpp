@@ -25,7 +25,7 @@ constexpr std::uint64_t million = 1'000'000;
 
 // Every page that a crawl gets to has this many links, all new.
 constexpr std::uint32_t links_a_page = 5000;
-constexpr testweb::Shape link_heavy{
+const testweb::Shape link_heavy{
     .hosts = 100, .pages = million * million, .children = links_a_page, .other_links = 0};
 
 // A job in a scratch folder, and the server that it crawls.

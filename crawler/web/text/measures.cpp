@@ -65,7 +65,9 @@ std::vector<Measure> measure(const Document& document, const Omissions& omitted)
     const bool is_data = node.is(Node::preformatted) || node.is_named("td", "th") ||
                          (node.name == "li" && own[id].links == 0);
     const std::string_view ending = places[id].last_text;
-    const float least = is_data || places[id].in_contents ? 1 : ends_a_sentence(ending) ? 20 : 80;
+    const float least = is_data || places[id].in_contents ? 1.0F
+                        : ends_a_sentence(ending)         ? 20.0F
+                                                          : 80.0F;
     const bool is_teaser =
         (ending.ends_with("...") || ending.ends_with("…") || ending.ends_with("…]")) &&
         (node.name != "p" || own[id].links > 0) && plain < 400 && !is_data;

@@ -131,9 +131,13 @@ class Renderer {
     }
     if (node.is_named("ul", "ol", "menu")) return add_list(id, out);
     out.end_paragraph();
-    if (in_one_line_) {
-      add_children(id, out);
-    } else if (node.is(Node::heading)) {
+    in_one_line_ ? add_children(id, out) : add_structure(id, out);
+    out.end_paragraph();
+  }
+
+  void add_structure(NodeId id, TextWriter& out) {
+    const Node& node = document_[id];
+    if (node.is(Node::heading)) {
       const std::string words = one_line(id, " ");
       const size_t level = is_markdown() && !words.empty() ? node.name[1] - '0' : 0;
       out.add_verbatim(std::string(level, '#').append(level > 0 ? " " : "").append(words));
@@ -148,7 +152,6 @@ class Renderer {
     } else {
       add_children(id, out);
     }
-    out.end_paragraph();
   }
 
   void add_list(NodeId list, TextWriter& out) {
