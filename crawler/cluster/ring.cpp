@@ -11,7 +11,9 @@ Ring::Ring(const Names& workers) : workers_(workers.begin(), workers.end()) {
   if (workers_.empty()) workers_.emplace_back();
   for (size_t worker = 0; worker < workers_.size(); ++worker) {
     for (uint64_t point = 1; point <= points_per_worker; ++point) {
-      points_.push_back({dedup::fingerprint(workers_[worker], point).high, worker});
+      // Not as the hash's key: small keys and short names cancel out.
+      points_.push_back(
+          {dedup::fingerprint(workers_[worker] + '#' + std::to_string(point), 0).high, worker});
     }
   }
   std::stable_sort(points_.begin(), points_.end(),

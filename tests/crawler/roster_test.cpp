@@ -29,6 +29,12 @@ TEST(Ring, SharesOfEightAreWithin15PercentOfEven) {
   }
 }
 
+TEST(Ring, ManyShortNamesShareAsEvenly) {
+  const Ring ring(workers(32));
+  for (const std::string& worker : workers(32))
+    EXPECT_NEAR(ring.share_of(worker) * 32, 1, 0.15) << worker;
+}
+
 TEST(Ring, ANewWorkerTakesItsShareAndNothingElseMoves) {
   const Ring before(workers(4));
   const Ring after(workers(5));
