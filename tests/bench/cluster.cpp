@@ -20,7 +20,7 @@ double figure_in(const std::string& info, const std::string& name) {
 
 void cluster(Table& table) {
   const testweb::Shape shape{.hosts = 2000,
-                             .pages = 25 / table.shrink,
+                             .pages = 50 / table.shrink,
                              .other_links = 57,
                              .cross_host = 0.1,
                              .page_bytes = 32'000,
