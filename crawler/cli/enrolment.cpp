@@ -8,6 +8,7 @@
 #include "crawler/cli/usage_error.h"
 #include "crawler/cluster/courier.h"
 #include "crawler/engine/job_state.h"
+#include "crawler/web/one_of.h"
 #include "storage/sha1.h"
 
 namespace crawler {
@@ -18,21 +19,17 @@ using namespace std::chrono_literals;
 // Workers that are started together may come before the one with the seeds.
 constexpr auto patience_for_a_founder = 5s;
 
-bool is_one_of(std::string_view name, std::initializer_list<std::string_view> names) {
-  return std::find(names.begin(), names.end(), name) != names.end();
-}
-
 // It stays out of Redis.
 bool is_a_machines_own(std::string_view name) {
-  return is_one_of(name, {"worker", "connections", "threads", "memory", "metrics"});
+  return equals_any(name, {"worker", "connections", "threads", "memory", "metrics"});
 }
 
 // The job's value is only its default.
 bool may_differ(std::string_view name, bool is_member) {
   return is_a_machines_own(name) ||
-         is_one_of(name,
-                   {"blocklist", "cacert", "resolve", "dns-server", "allow-net", "warc-size"}) ||
-         (is_member && is_one_of(name, {"max-pages", "max-bytes", "max-duration", "limit-rate"}));
+         equals_any(name,
+                    {"blocklist", "cacert", "resolve", "dns-server", "allow-net", "warc-size"}) ||
+         (is_member && equals_any(name, {"max-pages", "max-bytes", "max-duration", "limit-rate"}));
 }
 
 Names secrets_in(const SecretSettings& secrets) {

@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "crawler/web/ascii.h"
+#include "crawler/web/one_of.h"
 #include "crawler/web/text/grid.h"
 
 namespace crawler {
@@ -85,10 +86,6 @@ bool has_any(std::string_view text, std::initializer_list<std::string_view> piec
   });
 }
 
-bool is_one_of(std::string_view text, std::initializer_list<std::string_view> choices) {
-  return std::find(choices.begin(), choices.end(), text) != choices.end();
-}
-
 class Reader {
  public:
   explicit Reader(const Document& document)
@@ -154,9 +151,9 @@ class Reader {
   Clue by_role(NodeId id) const {
     const Node& node = document_[id];
     const std::string_view role = node["role"];
-    if (is_one_of(role, {"dialog", "alertdialog"})) return Clue::intrusion;
+    if (equals_any(role, {"dialog", "alertdialog"})) return Clue::intrusion;
     if (node.is_named("nav", "footer", "search") ||
-        is_one_of(role, {"navigation", "banner", "contentinfo", "search", "menu", "toolbar"}))
+        equals_any(role, {"navigation", "banner", "contentinfo", "search", "menu", "toolbar"}))
       return Clue::navigation;
     const bool is_a_note = role.starts_with("doc-") || role == "note" ||
                            has_any(node["class"], {"note", "tip", "caution", "warning", "danger",
