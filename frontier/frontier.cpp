@@ -306,7 +306,7 @@ void Frontier::committed(const storage::Batch& batch, const Amendments& amendmen
   for (const storage::HostId id : amendments.changed_queues) pager_.queue_changed(id);
 }
 
-Ending Frontier::replenish(storage::CrawlReader& database, Time now) {
+Ending Frontier::replenish(storage::CrawlDatabase& database, Time now) {
   std::unique_lock lock(mutex_);
   pager_.page(database, lock, now);
   if (unfinished_ == 0 && !seeding_ && journal_.empty() && dirty_hosts_.empty()) {

@@ -105,7 +105,7 @@ class Frontier {
   storage::Batch take_batch();
   void committed(const storage::Batch& batch, const Amendments& amendments);
   // Reads from the database what the hosts need next, and tells whether the crawl is over.
-  Ending replenish(storage::CrawlReader& database, Time now);
+  Ending replenish(storage::CrawlDatabase& database, Time now);
   uint32_t level() const;
 
   // No lease is handed out from then on, unless this is called again.

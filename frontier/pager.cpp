@@ -94,7 +94,7 @@ bool Pager::is_due() const {
   return schedule_.has_wanted() || wants_sweep();
 }
 
-void Pager::page(storage::CrawlReader& database, std::unique_lock<std::mutex>& lock, Time now) {
+void Pager::page(storage::CrawlDatabase& database, std::unique_lock<std::mutex>& lock, Time now) {
   if (now >= sweep_for_stalled_at_ && schedule_.live() > 0) {
     sweep_for_stalled_at_ = Time::max();
     sweep_again_ = true;
@@ -144,7 +144,7 @@ void Pager::make_room(Time now) {
   }
 }
 
-void Pager::sweep(storage::CrawlReader& database, std::unique_lock<std::mutex>& lock, Time now) {
+void Pager::sweep(storage::CrawlDatabase& database, std::unique_lock<std::mutex>& lock, Time now) {
   if (!sweep_at_) {
     sweep_at_ = std::numeric_limits<HostId>::min();
     sweep_again_ = false;
@@ -160,7 +160,7 @@ void Pager::sweep(storage::CrawlReader& database, std::unique_lock<std::mutex>& 
   std::vector<HostId> found;
   lock.unlock();
   for (size_t step = 0; next && step < hosts_in_a_sweep_step && found.size() < room; ++step) {
-    const auto head = database.queue_head_from(*std::exchange(next, std::nullopt));
+    const auto head = database.queues().head_from(*std::exchange(next, std::nullopt));
     if (!head) break;
     if (head->host < std::numeric_limits<HostId>::max()) next = head->host + 1;
     if (head->depth > level_) continue;
@@ -172,19 +172,26 @@ void Pager::sweep(storage::CrawlReader& database, std::unique_lock<std::mutex>& 
   for (const HostId id : found) schedule_.update(host(id));
 }
 
-void Pager::refill(storage::CrawlReader& database, std::unique_lock<std::mutex>& lock) {
+void Pager::refill(storage::CrawlDatabase& database, std::unique_lock<std::mutex>& lock) {
   for (const HostId id : schedule_.take_wanted()) {
     Host* wanted = schedule_.find(id);  // Only this thread evicts, so the host outlasts the read.
     if (wanted == nullptr) continue;
     const bool was_loaded = wanted->loaded;
     const size_t size = schedule_.window_size();
-    // The rows that are held come first, or nearly, and are read only to be passed over.
+    // The rows that are held come first, or nearly.
     const size_t limit = wanted->held + size - std::min(wanted->window.size(), size - 1);
 
     lock.unlock();
     const auto row = was_loaded ? std::nullopt : database.host(id);
     const auto twin_row = was_loaded ? std::nullopt : database.host(storage::twin_of(id));
-    std::vector<storage::UrlRow> urls = database.queue(id, level_, limit);
+    std::vector<storage::QueueKey> keys = database.queues().front(id, level_, limit);
+    const bool is_whole_queue = keys.size() < limit;
+    lock.lock();
+    std::erase_if(keys, [&](const storage::QueueKey& key) { return schedule_.holds(key.row); });
+    lock.unlock();
+    std::vector<storage::UrlRow> urls;
+    urls.reserve(keys.size());
+    for (const storage::QueueKey& key : keys) urls.push_back(database.url(key.row).value());
     lock.lock();
 
     if (!was_loaded) load(*wanted, row, twin_row, policy_);
@@ -192,7 +199,7 @@ void Pager::refill(storage::CrawlReader& database, std::unique_lock<std::mutex>&
     for (; taken < urls.size() && schedule_.has_room(*wanted); ++taken) {
       schedule_.hold(*wanted, std::move(urls[taken]));
     }
-    const bool took_all = taken == urls.size() && urls.size() < limit;
+    const bool took_all = taken == urls.size() && is_whole_queue;
     wanted->more_on_disk = !took_all || wanted->last_left_out > committed_;
     // If the window is still low, for want of rows or of memory, asking again at once is no use.
     if (wanted->more_on_disk && wanted->window.size() <= size / 2) {

@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "frontier/schedule.h"
-#include "storage/crawl_reader.h"
+#include "storage/crawl_database.h"
 
 namespace frontier {
 
@@ -31,7 +31,7 @@ class Pager {
 
   // Does all that is due, letting go of the lock while it reads. It must run on the thread that
   // commits, so that what it reads cannot go stale.
-  void page(storage::CrawlReader& database, std::unique_lock<std::mutex>& lock, Time now);
+  void page(storage::CrawlDatabase& database, std::unique_lock<std::mutex>& lock, Time now);
   bool is_due() const;
 
   // Whether the disk may hold work for this level, of hosts that are not in memory.
@@ -44,8 +44,8 @@ class Pager {
   bool has_room() const { return schedule_.hosts().size() < policy_.most_hosts; }
   bool wants_sweep() const;
   void make_room(Time now);
-  void sweep(storage::CrawlReader& database, std::unique_lock<std::mutex>& lock, Time now);
-  void refill(storage::CrawlReader& database, std::unique_lock<std::mutex>& lock);
+  void sweep(storage::CrawlDatabase& database, std::unique_lock<std::mutex>& lock, Time now);
+  void refill(storage::CrawlDatabase& database, std::unique_lock<std::mutex>& lock);
 
   const Policy& policy_;
   Schedule& schedule_;

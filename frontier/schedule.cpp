@@ -186,7 +186,9 @@ std::optional<Lease> Schedule::next(Time now) {
     // The gap runs from the moment when a request is sent, which connecting may put off. A host's
     // first request goes alone too, since it may bring word of a Crawl-delay.
     host.turn_taken = lease.holds_turn = host.pace.gap() > Duration() || host.served == 0;
-    lease.ends_turn = (host.served + 1) % requests_on_a_connection == 0;
+    // The first answers, robots.txt and a home page, are likely to bring more work.
+    lease.ends_turn =
+        (host.served + 1) % requests_on_a_connection == 0 || (host.served > 1 && !has_queue(host));
     ++host.open;
     ++host.unfinished;
     update(host);

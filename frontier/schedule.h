@@ -32,6 +32,7 @@ class Schedule {
   size_t window_size() const;
   // Copies a row of the queue into its host's window, unless it is held already.
   void hold(Host& host, storage::UrlRow url, bool first = false);
+  bool holds(storage::Row row) const { return held_.contains(row); }
   // Lets go of a row whose result is committed.
   void release(Host& host, storage::Row row);
   // Leaves all but the first `keep` URLs of a window to the disk.

@@ -2,9 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <tuple>
-
+#include "storage/bulk_insert.h"
 #include "storage/sha1.h"
 
 namespace storage {
@@ -36,6 +34,12 @@ CREATE TABLE elsewhere(url INTEGER PRIMARY KEY, holder TEXT);
 CREATE TABLE parcels(receiver TEXT, number INTEGER, links_so_far INTEGER, epoch INTEGER, lines BLOB);
 CREATE UNIQUE INDEX parcels_by_receiver ON parcels(receiver, number, links_so_far);
 
+CREATE VIEW arrivals AS
+  SELECT host, depth, id AS url FROM urls u
+  WHERE id > coalesce((SELECT value FROM properties WHERE name = 'filed_through'), 0)
+    AND NOT EXISTS (SELECT 1 FROM results r WHERE r.url = u.id AND r.outcome < 3)
+    AND NOT EXISTS (SELECT 1 FROM elsewhere e WHERE e.url = u.id);
+CREATE VIEW whole_queue AS SELECT * FROM queue UNION ALL SELECT * FROM arrivals;
 CREATE VIEW known_urls AS
   SELECT u.id, u.url,
     substr(u.url, instr(u.url, '//') + 2, instr(substr(u.url, instr(u.url, '//') + 2), '/') - 1)
@@ -56,38 +60,13 @@ CREATE VIEW skipped AS
   FROM results r CROSS JOIN known_urls u ON u.id = r.url WHERE r.outcome = 2;
 CREATE VIEW queued AS
   SELECT u.*, s.error AS last_error
-  FROM queue q CROSS JOIN known_urls u ON u.id = q.url LEFT JOIN setbacks s ON s.url = q.url;
+  FROM whole_queue q CROSS JOIN known_urls u ON u.id = q.url
+    LEFT JOIN setbacks s ON s.url = q.url;
 )sql";
 
 int64_t milliseconds_of(WallTime time) {
   return time.time_since_epoch().count();
 }
-
-// An INSERT that takes many rows at a step, which keeps SQLite's cursor open between them.
-class BulkInsert {
- public:
-  BulkInsert(std::string_view table, std::string_view row)
-      // OR FAIL spares a statement journal: any failure rolls back the whole transaction anyway.
-      : one_(fmt::format("INSERT OR FAIL INTO {} VALUES {}", table, row)), many_(one_) {
-    for (size_t i = 1; i < rows_at_a_step; ++i) many_ += fmt::format(",{}", row);
-  }
-
-  template <class T, class Bind>
-  void run(Connection& connection, std::span<const T> rows, Bind bind) const {
-    while (!rows.empty()) {
-      const size_t count = rows.size() >= rows_at_a_step ? rows_at_a_step : 1;
-      Query insert = connection.query((count == 1 ? one_ : many_).c_str());
-      for (const T& row : rows.first(count)) bind(insert, row);
-      insert.next();
-      rows = rows.subspan(count);
-    }
-  }
-
- private:
-  static constexpr size_t rows_at_a_step = 32;
-  std::string one_;
-  std::string many_;
-};
 
 }  // namespace
 
@@ -118,6 +97,7 @@ void CrawlDatabase::transaction(const std::function<void()>& change) {
     connection_.run("COMMIT");
   } catch (...) {
     connection_.roll_back();
+    queues_.forget();
     throw;
   }
 }
@@ -165,32 +145,24 @@ void CrawlDatabase::write(const Batch& batch) {
                     before.links + parcel.links, number_property(parcel_epoch_property),
                     Blob{parcel.lines});
   }
+  if (queues_.is_due_for_filing()) queues_.file_arrivals();
   if (batch.seed_chunks_admitted) {
     set_property("seed_chunks_admitted", std::to_string(*batch.seed_chunks_admitted));
   }
 }
 
 void CrawlDatabase::write_urls(std::span<const UrlRow> urls) {
+  for (const UrlRow& url : urls) queues_.add(queue_key(url));
   static const BulkInsert into_urls("urls", "(?,?,?,?,?,?,?,?)");
   into_urls.run(connection_, urls, [](Query& insert, const UrlRow& url) {
     insert.bind(url.row, url.host, url.url, url.referrer, url.depth, url.hops, url.kind,
                 OrNull{url.remote_referrer});
   });
-
-  // In key order, each leaf of the queue is visited once.
-  using Key = std::tuple<HostId, uint32_t, Row>;
-  std::vector<Key> keys;
-  keys.reserve(urls.size());
-  for (const UrlRow& url : urls) keys.emplace_back(url.host, url.depth, url.row);
-  std::sort(keys.begin(), keys.end());
-  static const BulkInsert into_queue("queue", "(?,?,?)");
-  into_queue.run(connection_, std::span<const Key>(keys), [](Query& insert, const Key& key) {
-    insert.bind(std::get<0>(key), std::get<1>(key), std::get<2>(key));
-  });
 }
 
 void CrawlDatabase::write_page(const Page& page) {
   const Result& result = page.result;
+  queues_.remove({page.host, page.depth, page.row});
   connection_.run("INSERT INTO results VALUES (NULL,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
                   page.row, result.outcome, result.status, OrNull{result.error},
                   OrNull{result.warning}, OrNull{result.content_type}, result.bytes,
@@ -199,8 +171,6 @@ void CrawlDatabase::write_page(const Page& page) {
                   result.place.file, result.place.offset, result.place.length, result.change,
                   result.original, OrNull{result.etag}, OrNull{result.last_modified}, result.rules,
                   result.depth, result.latency.count());
-  connection_.run("DELETE FROM queue WHERE host = ? AND depth = ? AND url = ?", page.host,
-                  page.depth, page.row);
 }
 
 void CrawlDatabase::write(std::span<const WarcRow> warcs) {
@@ -216,23 +186,21 @@ void CrawlDatabase::write(const Counters& counters) {
 }
 
 void CrawlDatabase::promote(const UrlRow& url, const UrlRow& shortcut) {
+  if (queues_.remove(queue_key(url))) queues_.add({url.host, shortcut.depth, url.row});
   connection_.run(
       "UPDATE urls SET depth = ?, referrer = ?, hops = ?, remote_referrer = ? WHERE id = ?",
       shortcut.depth, shortcut.referrer, shortcut.hops, OrNull{shortcut.remote_referrer}, url.row);
-  connection_.run("UPDATE queue SET depth = ? WHERE host = ? AND depth = ? AND url = ?",
-                  shortcut.depth, url.host, url.depth, url.row);
 }
 
 void CrawlDatabase::set_holder(const UrlRow& url, std::string_view holder, Counters& counters) {
-  counters[Counter::elsewhere] += connection_.run(
-      "DELETE FROM queue WHERE host = ? AND depth = ? AND url = ?", url.host, url.depth, url.row);
+  if (queues_.remove(queue_key(url))) ++counters[Counter::elsewhere];
   connection_.run("DELETE FROM setbacks WHERE url = ?", url.row);
   connection_.run("REPLACE INTO elsewhere VALUES (?, ?)", url.row, holder);
 }
 
 void CrawlDatabase::take_back(const UrlRow& url, Counters& counters) {
+  queues_.add(queue_key(url));
   counters[Counter::elsewhere] -= connection_.run("DELETE FROM elsewhere WHERE url = ?", url.row);
-  connection_.run("INSERT INTO queue VALUES (?, ?, ?)", url.host, url.depth, url.row);
 }
 
 void CrawlDatabase::forget_holder(std::string_view holder) {
@@ -253,14 +221,14 @@ void CrawlDatabase::set_error(Row row, std::string_view error) {
 
 HostId CrawlDatabase::requeue(Row row, Counters& counters) {
   const Result replaced = result(row).value();
-  const HostId host = url(row).value().host;
+  const QueueKey key = queue_key(url(row).value());
+  queues_.add(key);
   count(counters, replaced, -1);
   if (replaced.outcome == Outcome::fetched) {
-    connection_.run("UPDATE hosts SET pages = pages - 1 WHERE id = ?", host);
+    connection_.run("UPDATE hosts SET pages = pages - 1 WHERE id = ?", key.host);
   }
   connection_.run("UPDATE results SET outcome = 3 WHERE url = ? AND outcome < 3", row);
-  connection_.run("INSERT INTO queue SELECT host, depth, id FROM urls WHERE id = ?", row);
-  return host;
+  return key.host;
 }
 
 int64_t CrawlDatabase::requeue_failed(Counters& counters) {
@@ -280,8 +248,8 @@ void CrawlDatabase::begin_pass() {
       "UPDATE results SET outcome = iif(outcome = 0 AND NOT is_passing_error(status), 4, 3) "
       "WHERE id > ? AND outcome < 3",
       number_property("results_before"));
+  queues_.add_every_url();
   connection_.script(
-      "INSERT OR IGNORE INTO queue SELECT host, depth, id FROM urls ORDER BY host, depth, id;"
       "UPDATE hosts SET pages = 0; DELETE FROM setbacks;"
       "UPDATE counters SET value = 0 WHERE name NOT IN ('seen', 'deepest');");
   set_property("passes_before", std::to_string(pass()));

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "storage/crawl_reader.h"
+#include "storage/host_queues.h"
 
 namespace storage {
 
@@ -17,6 +18,7 @@ class CrawlDatabase : public CrawlReader {
   explicit CrawlDatabase(const std::filesystem::path& path);
 
   void set_cache_size(size_t bytes);
+  HostQueues& queues() { return queues_; }
 
   // All that `change` writes is durable when this returns, or none of it is.
   void transaction(const std::function<void()>& change);
@@ -60,6 +62,8 @@ class CrawlDatabase : public CrawlReader {
   void write_urls(std::span<const UrlRow> urls);
   void write_page(const Page& page);
   int64_t requeue_all(const char* sql, Counters& counters);
+
+  HostQueues queues_{connection_};
 };
 
 }  // namespace storage

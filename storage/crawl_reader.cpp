@@ -1,6 +1,6 @@
 #include "storage/crawl_reader.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <stdexcept>
 
@@ -53,7 +53,7 @@ PageRow read_page(const Query& query) {
           query.number<UrlKind>(27),  query.number<uint8_t>(28),
           read_result(query)};
 }
-constexpr int slice_key_column = 29;
+constexpr int column_after_page = 29;
 
 UrlRow read_url(const Query& query) {
   return {query.number(0),         query.number(1),           std::string(query.text(2)),
@@ -166,7 +166,7 @@ std::optional<Result> CrawlReader::result(Row row) {
 }
 
 bool CrawlReader::is_queued(const UrlRow& url) {
-  return connection_.number("SELECT 1 FROM queue WHERE host = ? AND depth = ? AND url = ?",
+  return connection_.number("SELECT 1 FROM whole_queue WHERE host = ? AND depth = ? AND url = ?",
                             url.host, url.depth, url.row) != 0;
 }
 
@@ -180,7 +180,7 @@ void CrawlReader::for_each_page(const char* sql, int64_t after,
       Query found = connection_.query(sql, after);
       while (found.next()) {
         slice.push_back(read_page(found));
-        after = found.number(slice_key_column);
+        after = found.number(column_after_page);
       }
     }
     for (const PageRow& page : slice) {
@@ -248,12 +248,16 @@ void CrawlReader::for_each_setback(const std::function<bool(const PageRow&)>& ta
                 0, take);
 }
 
-void CrawlReader::for_each_queued(HostId host, const std::function<void(const PageRow&)>& take) {
-  Query found = connection_.query("SELECT " SETBACK_COLUMNS PAGE_COLUMNS
-                                  " FROM queue q CROSS JOIN urls u ON u.id = q.url "
-                                  "LEFT JOIN setbacks r ON r.url = q.url WHERE q.host = ?",
-                                  host);
-  while (found.next()) take(read_page(found));
+void CrawlReader::for_each_queued(std::span<const HostId> hosts,
+                                  const std::function<void(HostId, const PageRow&)>& take) {
+  const std::string list = fmt::format("[{}]", fmt::join(hosts, ","));
+  Query found = connection_.query(
+      "SELECT " SETBACK_COLUMNS PAGE_COLUMNS
+      ", u.host FROM (SELECT url FROM queue WHERE host IN (SELECT value FROM json_each(?1)) "
+      "UNION ALL SELECT url FROM arrivals WHERE host IN (SELECT value FROM json_each(?1))) q "
+      "CROSS JOIN urls u ON u.id = q.url LEFT JOIN setbacks r ON r.url = q.url",
+      list);
+  while (found.next()) take(found.number(column_after_page), read_page(found));
 }
 
 std::optional<PageRow> CrawlReader::first_loss() {
@@ -321,23 +325,6 @@ std::optional<HostRow> CrawlReader::host(HostId id) {
                  .retry_at = time_at(found, 7)};
 }
 
-std::optional<QueueHead> CrawlReader::queue_head_from(HostId id) {
-  Query found = connection_.query(
-      "SELECT host, depth FROM queue WHERE host >= ? ORDER BY host, depth LIMIT 1", id);
-  if (!found.next()) return std::nullopt;
-  return QueueHead{found.number(0), found.number<uint32_t>(1)};
-}
-
-std::vector<UrlRow> CrawlReader::queue(HostId host, uint32_t max_depth, size_t limit) {
-  std::vector<UrlRow> urls;
-  Query found = connection_.query("SELECT " URL_COLUMNS
-                                  " FROM queue q CROSS JOIN urls u ON u.id = q.url "
-                                  "WHERE q.host = ? AND q.depth <= ? ORDER BY q.depth, q.url",
-                                  host, max_depth);
-  while (urls.size() < limit && found.next()) urls.push_back(read_url(found));
-  return urls;
-}
-
 std::vector<std::string> CrawlReader::inconsistencies() {
   std::vector<std::string> faults;
   for (Query found = connection_.query("PRAGMA quick_check(10)"); found.next();) {
@@ -354,7 +341,7 @@ std::vector<std::string> CrawlReader::inconsistencies() {
   expect("URLs", counted[Counter::seen], "SELECT count(*) FROM urls");
   expect("highest URL row", counted[Counter::seen], "SELECT max(id) FROM urls");
   expect("queued URLs", counted.queued(),
-         "SELECT count(*) FROM queue q CROSS JOIN urls u "
+         "SELECT count(*) FROM whole_queue q CROSS JOIN urls u "
          "ON u.id = q.url AND u.host = q.host AND u.depth = q.depth");
   expect("URLs with other workers", counted[Counter::elsewhere], "SELECT count(*) FROM elsewhere");
   expect("fetched URLs", counted[Counter::fetched],

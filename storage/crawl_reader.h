@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <functional>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -26,12 +27,6 @@ struct PageRow {
   UrlKind kind = UrlKind::page;
   uint8_t hops = 0;
   Result result;
-};
-
-// The head of a host's queue.
-struct QueueHead {
-  HostId host = 0;
-  uint32_t depth = 0;
 };
 
 // Seeds, a URL to a line. Typed seeds are kept apart because they name hosts for the address guard.
@@ -90,8 +85,9 @@ class CrawlReader {
   bool has_setbacks() { return connection_.number("SELECT 1 FROM setbacks LIMIT 1") != 0; }
   // Every queued URL that was tried, as a failure, until `take` returns false.
   void for_each_setback(const std::function<bool(const PageRow&)>& take);
-  // The same for every queued URL of a host. One that was not tried has no error.
-  void for_each_queued(HostId host, const std::function<void(const PageRow&)>& take);
+  // The same for every queued URL of these hosts. One that was not tried has no error.
+  void for_each_queued(std::span<const HostId> hosts,
+                       const std::function<void(HostId, const PageRow&)>& take);
   // The first URL that failed or was skipped.
   std::optional<PageRow> first_loss();
   // In this pass.
@@ -104,10 +100,6 @@ class CrawlReader {
   Parcel parcel(const std::string& worker, int64_t number);
 
   std::optional<HostRow> host(HostId id);
-  // The first host at or past `id` that has a queue.
-  std::optional<QueueHead> queue_head_from(HostId id);
-  // The front of a host's queue, breadth first.
-  std::vector<UrlRow> queue(HostId host, uint32_t max_depth, size_t limit);
 
   // Faults of the file itself, and tables that contradict each other. Reads everything.
   std::vector<std::string> inconsistencies();

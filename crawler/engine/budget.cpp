@@ -63,12 +63,13 @@ Budget divide_memory(const Settings& settings, const Machine& machine) {
   const uint64_t unused_by_connections =
       33 * part - std::min(33 * part, static_cast<uint64_t>(budget.connections) * connection_bytes);
 
-  budget.filter = 19 * part + unused_by_connections;
+  budget.filter = 16 * part + unused_by_connections;
   budget.cache = 4 * part;
   // More would slow a resume, which reads the memtables' URLs again, and an exit.
   budget.memtables = std::min(7 * part, 64 * mib);
   budget.payloads = 4 * part;
   budget.database = 3 * part;
+  budget.arrivals = 3 * part;
   budget.journal = std::min(3 * part, 16 * mib);
   budget.windows = 3 * part;
   budget.hosts = 5 * part;
@@ -88,6 +89,7 @@ Budget divide_memory(const Settings& settings, const Machine& machine) {
   override_from("BLOOMCRAWL_CACHE_BYTES", budget.cache);
   override_from("BLOOMCRAWL_MEMTABLE_BYTES", budget.memtables);
   override_from("BLOOMCRAWL_WINDOW_BYTES", budget.windows);
+  override_from("BLOOMCRAWL_ARRIVAL_BYTES", budget.arrivals);
   override_from("BLOOMCRAWL_HOST_BYTES", budget.hosts);
   return budget;
 }

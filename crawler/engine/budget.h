@@ -19,6 +19,7 @@ struct Budget {
   size_t memtables = 0;
   size_t payloads = 0;  // the seen set of what is stored
   size_t database = 0;
+  size_t arrivals = 0;
   size_t journal = 0;  // as much again is in the commit that is being written
   size_t windows = 0;
   size_t hosts = 0;

@@ -187,7 +187,9 @@ class Run {
         amendments.counters[Counter::revisits] += revisits;
         database_.write(storage::Counters(batch.counters) += amendments.counters);
         if (is_last || Clock::now() >= next_fill_) note_filter_fill();
-        if (is_last) database_.set_property(property::run_is_open, "0");
+        if (!is_last) return;
+        database_.queues().file_arrivals();
+        database_.set_property(property::run_is_open, "0");
       });
       if (originals_) originals_->committed();
     }
@@ -246,6 +248,7 @@ Stop run_crawl(const storage::JobFolder& folder, storage::CrawlDatabase& databas
                             budget.connections));
   }
   database.set_cache_size(budget.database);
+  database.queues().set_memory(budget.arrivals);
   folder.require_free_space();
   for (bool rebuild = false;; rebuild = true) {
     folder.prepare();

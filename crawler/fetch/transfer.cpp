@@ -119,6 +119,7 @@ void Transfer::set_fixed_options() {
           self->progress_.sent_at = self->progress_.moved_at = Clock::now();
           self->response_.date = storage::wall_now();
           self->request_.on_send();
+          self->hear_what_is_sent(self->transport_.options().keeps_requests);
           return size_t{1};
         });
         return went_well != 0 ? CURL_PREREQFUNC_OK : CURL_PREREQFUNC_ABORT;
@@ -134,7 +135,6 @@ void Transfer::set_fixed_options() {
         return self->guarded([&] { return self->on_body({bytes, size}); });
       });
   if (options.keeps_requests) {
-    set(CURLOPT_VERBOSE, 1L);
     set(CURLOPT_DEBUGDATA, this);
     set(
         CURLOPT_DEBUGFUNCTION,
@@ -162,6 +162,7 @@ void Transfer::set_headers(const std::vector<std::string>& extra) {
 
 void Transfer::prepare(Request request, ConnectionCount& connections) {
   connections_ = &connections;
+  ++connections.in_use;
   curl_easy_setopt(handle(), CURLOPT_CLOSESOCKETDATA, connections_);
   curl_easy_setopt(handle(), CURLOPT_FORBID_REUSE, request.closes_connection ? 1L : 0L);
   // Seconds that a connection may lie idle.
@@ -199,16 +200,21 @@ void Transfer::prepare(Request request, ConnectionCount& connections) {
 
 int Transfer::open_socket(int family, int type, int protocol) {
   const int socket = ::socket(family, type | SOCK_CLOEXEC, protocol);
-  if (socket >= 0 && ++connections_->now > connections_->most) {
-    curl_easy_setopt(handle(), CURLOPT_FORBID_REUSE, 1L);
-  }
+  if (socket < 0) return socket;
+  ++connections_->now;
+  if (connections_->are_too_many()) curl_easy_setopt(handle(), CURLOPT_FORBID_REUSE, 1L);
   return socket;
 }
 
+// Only a verbose handle tells, and that also words a dozen messages for each request.
+void Transfer::hear_what_is_sent(bool is_wanted) {
+  if (is_wanted) response_.request.clear();  // libcurl sends again if its connection was dead.
+  curl_easy_setopt(handle(), CURLOPT_VERBOSE, is_wanted ? 1L : 0L);
+}
+
 void Transfer::on_sent(std::string_view bytes) {
-  // A proxy's CONNECT comes first, and libcurl sends a request again if its connection was dead.
-  if (response_.request.ends_with("\r\n\r\n")) response_.request.clear();
   response_.request += bytes;
+  if (response_.request.ends_with("\r\n\r\n")) hear_what_is_sent(false);
 }
 
 size_t Transfer::on_header(std::string_view line) {
@@ -327,6 +333,7 @@ void Transfer::classify(int code) {
 }
 
 void Transfer::finish(int code) {
+  --connections_->in_use;
   if (exception_) std::rethrow_exception(std::exchange(exception_, nullptr));
   classify(code);
   if (progress_.chunked) response_.disown_header("transfer-encoding");

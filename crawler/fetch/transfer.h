@@ -36,7 +36,11 @@ struct Request {
 // its request, and those that have long been idle are let go.
 struct ConnectionCount {
   int now = 0;
+  int in_use = 0;
   int most = 0;
+
+  // Hosts fall unevenly on the handles, and a crowded one must still keep its connections.
+  bool are_too_many() const { return now > most && now - in_use > most / 4; }
 };
 
 class Transfer {
@@ -64,6 +68,7 @@ class Transfer {
   int open_socket(int family, int type, int protocol);
   size_t on_header(std::string_view line);
   size_t on_body(std::string_view bytes);
+  void hear_what_is_sent(bool is_wanted);
   void on_sent(std::string_view bytes);
   void classify(int code);
   void fail(Failure failure, std::string error);

@@ -1,5 +1,7 @@
 #include "crawler/review/troubles.h"
 
+#include <utility>
+
 #include "frontier/redirects.h"
 
 namespace crawler {
@@ -33,14 +35,24 @@ void Troubles::add_job(const storage::JobFolder& folder) {
     }
     return true;
   });
-  for (storage::Query hosts = table_.query("SELECT id, url FROM hosts"); hosts.next();) {
-    const std::optional<storage::Result> spokesman = database.result(hosts.number(1));
-    if (!spokesman) continue;
-    database.for_each_queued(hosts.number(0), [&](const PageRow& page) {
-      add(page, judge_result(page.result.error.empty() ? *spokesman : page.result));
-      ++queued_;
-    });
+  std::vector<storage::HostId> hosts;
+  for (storage::Query found = table_.query("SELECT id FROM hosts"); found.next();) {
+    hosts.push_back(found.number(0));
+    if (hosts.size() == 10'000) add_queued(database, std::exchange(hosts, {}));
   }
+  if (!hosts.empty()) add_queued(database, hosts);
+}
+
+void Troubles::add_queued(storage::CrawlReader& database, std::span<const storage::HostId> hosts) {
+  database.for_each_queued(hosts, [&](storage::HostId host, const PageRow& page) {
+    const std::optional<storage::Result> word =
+        page.result.error.empty()
+            ? database.result(table_.number("SELECT url FROM hosts WHERE id = ?", host))
+            : page.result;
+    if (!word) return;
+    add(page, judge_result(*word));
+    ++queued_;
+  });
 }
 
 void Troubles::add(const PageRow& page, const Judgement& judgement) {

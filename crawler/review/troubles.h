@@ -37,6 +37,7 @@ class Troubles {
 
  private:
   void add_job(const storage::JobFolder& folder);
+  void add_queued(storage::CrawlReader& database, std::span<const storage::HostId> hosts);
   void add(const storage::PageRow& page, const Judgement& judgement);
   Ending ending_of(std::string url);
 

@@ -212,7 +212,9 @@ Command with_fault(Command command, const Fault& fault) {
 }
 
 Environment tiny_structures() {
-  return {{"BLOOMCRAWL_MEMTABLE_BYTES", "4096"}, {"BLOOMCRAWL_WINDOW_BYTES", "4096"}};
+  return {{"BLOOMCRAWL_MEMTABLE_BYTES", "4096"},
+          {"BLOOMCRAWL_WINDOW_BYTES", "4096"},
+          {"BLOOMCRAWL_ARRIVAL_BYTES", "2048"}};
 }
 
 AssertionResult same_lists(const Strings& actual, const Strings& expected) {

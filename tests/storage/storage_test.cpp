@@ -155,7 +155,7 @@ TEST(CrawlDatabase, NoticesCountersThatTheTablesContradict) {
   database.write(batch);
   database.write(batch.counters);
   EXPECT_THAT(database.inconsistencies(), testing::IsEmpty());
-  EXPECT_EQ(database.queue(1, 0, 1000).size(), 34U);
+  EXPECT_EQ(database.queues().front(1, 0, 1000).size(), 34U);
 
   ++batch.counters[Counter::fetched];
   database.write(batch.counters);

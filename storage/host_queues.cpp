@@ -1,0 +1,148 @@
+#include "storage/host_queues.h"
+
+#include <algorithm>
+
+#include "storage/bulk_insert.h"
+
+namespace storage {
+namespace {
+
+constexpr const char* last_row = "SELECT max(id) FROM urls";
+
+QueueKey read_key(const Query& query) {
+  return {query.number(0), query.number<uint32_t>(1), query.number(2)};
+}
+
+}  // namespace
+
+void HostQueues::set_memory(size_t bytes) {
+  // After a crash they are read again before the first request, at about a million a second.
+  constexpr size_t most = 1 << 20;
+  const size_t room = std::min(bytes / sizeof(Arrival), most);
+  arrivals_.reserve(room);
+  most_arrivals_ = room / 4 * 3;  // The rest is for the commit that crosses the line.
+}
+
+QueueKey HostQueues::key_of(const Arrival& arrival) const {
+  return {arrival.host, arrival.depth, filed_through_ + arrival.rows_past_filed};
+}
+
+HostQueues::Arrival HostQueues::arrival_of(const QueueKey& key) const {
+  return {key.host, key.depth, static_cast<uint32_t>(key.row - filed_through_), false};
+}
+
+HostQueues::Arrivals::iterator HostQueues::first_from(const QueueKey& key) {
+  return std::partition_point(arrivals_.begin(), arrivals_.begin() + sorted_,
+                              [&](const Arrival& arrival) { return key_of(arrival) < key; });
+}
+
+void HostQueues::load() {
+  if (is_loaded_) return;
+  filed_through_ = connection_.number("SELECT value FROM properties WHERE name = 'filed_through'");
+  arrivals_.clear();
+  sorted_ = 0;
+  for (Query found = connection_.query("SELECT host, depth, url FROM arrivals"); found.next();) {
+    arrivals_.push_back(arrival_of(read_key(found)));
+  }
+  is_loaded_ = true;
+}
+
+void HostQueues::sort() {
+  load();
+  if (sorted_ == std::ssize(arrivals_)) return;
+  const auto has_left = [](const Arrival& arrival) { return arrival.has_left; };
+  const auto in_order = [&](const Arrival& a, const Arrival& b) { return key_of(a) < key_of(b); };
+  sorted_ -= std::count_if(arrivals_.begin(), arrivals_.begin() + sorted_, has_left);
+  std::erase_if(arrivals_, has_left);
+  std::sort(arrivals_.begin() + sorted_, arrivals_.end(), in_order);
+  std::inplace_merge(arrivals_.begin(), arrivals_.begin() + sorted_, arrivals_.end(), in_order);
+  sorted_ = std::ssize(arrivals_);
+}
+
+void HostQueues::add(const QueueKey& key) {
+  load();
+  if (key.row > filed_through_) return arrivals_.push_back(arrival_of(key));
+  connection_.run("INSERT INTO queue VALUES (?, ?, ?)", key.host, key.depth, key.row);
+}
+
+bool HostQueues::remove(const QueueKey& key) {
+  load();
+  if (key.row <= filed_through_) {
+    return connection_.run("DELETE FROM queue WHERE host = ? AND depth = ? AND url = ?", key.host,
+                           key.depth, key.row) != 0;
+  }
+  constexpr ptrdiff_t most_searched_one_by_one = 1000;
+  if (std::ssize(arrivals_) - sorted_ > most_searched_one_by_one) sort();
+  const auto is_it = [&](const Arrival& next) { return !next.has_left && key_of(next) == key; };
+  auto found = first_from(key);
+  if (found == arrivals_.end() || !is_it(*found)) {
+    found = std::find_if(arrivals_.begin() + sorted_, arrivals_.end(), is_it);
+    if (found == arrivals_.end()) return false;
+  }
+  found->has_left = true;
+  return true;
+}
+
+void HostQueues::add_every_url() {
+  connection_.run(
+      "INSERT OR IGNORE INTO queue SELECT host, depth, id FROM urls ORDER BY host, depth, id");
+  set_filed_through_last();
+}
+
+bool HostQueues::is_due_for_filing() {
+  load();
+  return static_cast<size_t>(connection_.number(last_row) - filed_through_) >= most_arrivals_;
+}
+
+void HostQueues::file_arrivals() {
+  sort();
+  std::erase_if(arrivals_, [](const Arrival& arrival) { return arrival.has_left; });
+  static const BulkInsert into_queue("queue", "(?,?,?)");
+  into_queue.run(connection_, std::span<const Arrival>(arrivals_),
+                 [&](Query& insert, const Arrival& arrival) {
+                   const QueueKey key = key_of(arrival);
+                   insert.bind(key.host, key.depth, key.row);
+                 });
+  set_filed_through_last();
+}
+
+void HostQueues::set_filed_through_last() {
+  arrivals_.clear();
+  sorted_ = 0;
+  filed_through_ = connection_.number(last_row);
+  connection_.run("REPLACE INTO properties VALUES ('filed_through', ?)", filed_through_);
+}
+
+std::optional<QueueKey> HostQueues::head_from(HostId id) {
+  sort();
+  std::optional<QueueKey> head;
+  Query found = connection_.query(
+      "SELECT host, depth, url FROM queue WHERE host >= ? ORDER BY host, depth, url LIMIT 1", id);
+  if (found.next()) head = read_key(found);
+  const auto arrival = std::find_if(first_from({id}), arrivals_.end(), [&](const Arrival& next) {
+    return !next.has_left || (head && *head < key_of(next));
+  });
+  if (arrival != arrivals_.end() && (!head || key_of(*arrival) < *head)) head = key_of(*arrival);
+  return head;
+}
+
+std::vector<QueueKey> HostQueues::front(HostId host, uint32_t max_depth, size_t limit) {
+  sort();
+  std::vector<QueueKey> keys;
+  Query found = connection_.query(
+      "SELECT host, depth, url FROM queue WHERE host = ? AND depth <= ? ORDER BY depth, url", host,
+      max_depth);
+  while (keys.size() < limit && found.next()) keys.push_back(read_key(found));
+  const size_t filed = keys.size();
+  for (auto arrival = first_from({host});
+       arrival != arrivals_.end() && arrival->host == host && arrival->depth <= max_depth &&
+       keys.size() < filed + limit;
+       ++arrival) {
+    if (!arrival->has_left) keys.push_back(key_of(*arrival));
+  }
+  std::inplace_merge(keys.begin(), keys.begin() + static_cast<ptrdiff_t>(filed), keys.end());
+  keys.resize(std::min(keys.size(), limit));
+  return keys;
+}
+
+}  // namespace storage

@@ -1,0 +1,77 @@
+// The URLs that have no result yet, by host, depth and arrival.
+//
+// New URLs fall all over that order, so putting each into the `queue` table would rewrite a page
+// of the table for each. The table therefore covers the URLs up to a row, `filed_through`. Later
+// ones, the arrivals, are kept in order in memory, and filed together. They need no record of
+// their own: the view `arrivals` finds them again among the last URLs.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "storage/rows.h"
+#include "storage/sqlite.h"
+
+namespace storage {
+
+// A URL's place in the queues.
+struct QueueKey {
+  HostId host = 0;
+  uint32_t depth = 0;
+  Row row = 0;
+
+  auto operator<=>(const QueueKey&) const = default;
+};
+
+inline QueueKey queue_key(const UrlRow& url) {
+  return {url.host, url.depth, url.row};
+}
+
+// Changes belong in a transaction, and come before the change to the URL's other rows.
+class HostQueues {
+ public:
+  explicit HostQueues(Connection& connection) : connection_(connection) {}
+
+  void set_memory(size_t bytes);
+
+  void add(const QueueKey& key);
+  // False if it was not queued.
+  bool remove(const QueueKey& key);
+  void add_every_url();
+
+  bool is_due_for_filing();
+  void file_arrivals();
+  // Drops what is in memory, after a transaction was undone.
+  void forget() { is_loaded_ = false; }
+
+  // The first URL of the first host at or past `id` that has a queue.
+  std::optional<QueueKey> head_from(HostId id);
+  // The front of a host's queue, breadth first.
+  std::vector<QueueKey> front(HostId host, uint32_t max_depth, size_t limit);
+
+ private:
+  // A QueueKey in less room. One that leaves is only marked, until the next sort.
+  struct Arrival {
+    HostId host;
+    uint32_t depth;
+    uint32_t rows_past_filed : 31;
+    uint32_t has_left : 1;
+  };
+  using Arrivals = std::vector<Arrival>;
+
+  void load();
+  void sort();
+  void set_filed_through_last();
+  QueueKey key_of(const Arrival& arrival) const;
+  Arrival arrival_of(const QueueKey& key) const;
+  Arrivals::iterator first_from(const QueueKey& key);
+
+  Connection& connection_;
+  size_t most_arrivals_ = 1 << 16;
+  bool is_loaded_ = false;
+  Row filed_through_ = 0;
+  Arrivals arrivals_;
+  ptrdiff_t sorted_ = 0;  // how many of the first are in order
+};
+
+}  // namespace storage
