@@ -15,8 +15,8 @@ namespace dedup {
 class RecentCache {
  public:
   explicit RecentCache(size_t bytes)
-      : slots_(std::bit_floor(std::max<size_t>(bytes / sizeof(Fingerprint), 1))),
-        ways_(std::min<size_t>(slots_.size(), 4)),
+      : slots_(std::max<size_t>(bytes / sizeof(Fingerprint), 1)),
+        ways_(std::bit_floor(std::min<size_t>(slots_.size(), 4))),
         in_use_(std::min<size_t>(slots_.size(), 1 << 14)) {}
 
   void prefetch(Fingerprint key) const { slots_.prefetch(first_way(key)); }
@@ -53,7 +53,7 @@ class RecentCache {
 
  private:
   size_t first_way(Fingerprint key) const {
-    return key.high & (in_use_.load(std::memory_order_relaxed) - ways_);
+    return scale(key.high, in_use_.load(std::memory_order_relaxed) - ways_ + 1) & -ways_;
   }
 
   ZeroedArray<Fingerprint> slots_;

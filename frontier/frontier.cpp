@@ -119,8 +119,8 @@ void Frontier::dispatch(Time now, int caller) {
     if (!next) return;
     ++open_;
     ++unfinished_;
-    next->ends_turn &=
-        open_ >= policy_.connections && schedule_.live() > static_cast<size_t>(open_);
+    next->ends_turn &= open_ > policy_.connections / 2 &&
+                       schedule_.live() > static_cast<size_t>(policy_.connections);
     // A slot always goes to the same lane, which has its connection. One host's slots go round all.
     const uint64_t first_lane = static_cast<uint64_t>(next->task.url.host) >> 32;
     const size_t lane = (first_lane + static_cast<size_t>(next->slot)) % inboxes_.size();
