@@ -22,8 +22,8 @@ include(cmake/targets.cmake)
 # The layers. Each links, and includes, only those above it in this list.
 # Of storage, dedup needs the files alone, so that its users need no database.
 file(GLOB storage_sources CONFIGURE_DEPENDS storage/*.cpp)
-list(FILTER storage_sources EXCLUDE REGEX "/file.cpp$")
-bloomcrawl_library_of(files storage/file.cpp)
+list(FILTER storage_sources EXCLUDE REGEX "/(file|folder).cpp$")
+bloomcrawl_library_of(files "storage/file.cpp;storage/folder.cpp")
 bloomcrawl_library_of(storage "${storage_sources}" PUBLIC files
                       PRIVATE PkgConfig::sqlite PkgConfig::isal PkgConfig::zip OpenSSL::Crypto)
 bloomcrawl_library(dedup dedup PUBLIC files PRIVATE PkgConfig::xxhash TBB::tbb)
@@ -33,7 +33,7 @@ include(cmake/install.cmake)
 
 add_subdirectory(tests/testweb)
 if(BLOOMCRAWL_TESTS OR BLOOMCRAWL_FUZZERS)
-  bloomcrawl_library(test_support tests/support)
+  bloomcrawl_library(test_support tests/support PUBLIC files)
 endif()
 if(BLOOMCRAWL_TESTS)
   enable_testing()

@@ -23,7 +23,7 @@ set(package ${CMAKE_INSTALL_LIBDIR}/cmake/bloomcrawl)
 install(TARGETS dedup files EXPORT bloomcrawl ARCHIVE DESTINATION ${CMAKE_INSTALL_LIBDIR}/bloomcrawl
         INCLUDES DESTINATION ${headers})
 install(DIRECTORY dedup DESTINATION ${headers} FILES_MATCHING PATTERN *.h)
-install(FILES storage/file.h DESTINATION ${headers}/storage)
+install(FILES storage/file.h storage/folder.h DESTINATION ${headers}/storage)
 install(EXPORT bloomcrawl NAMESPACE bloomcrawl:: FILE bloomcrawl-targets.cmake DESTINATION ${package})
 write_basic_package_version_file(bloomcrawl-config-version.cmake COMPATIBILITY SameMinorVersion)
 install(FILES cmake/bloomcrawl-config.cmake ${PROJECT_BINARY_DIR}/bloomcrawl-config-version.cmake

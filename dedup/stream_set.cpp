@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 #include <sstream>
+#include "storage/folder.h"
 
 namespace dedup {
 namespace {

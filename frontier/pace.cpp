@@ -19,7 +19,9 @@ Duration back_off(int failures) {
 void Pace::restore(const std::optional<storage::HostRow>& row, const Policy& policy) {
   if (policy.follows_crash) last_request_ = std::max(last_request_, policy.started);
   if (!row) return;
-  last_request_ = std::max(last_request_, policy.from_wall(row->last_request));
+  // The clock may have been set back since an earlier run.
+  const Time latest = row->run == policy.run ? Time::max() : policy.started;
+  last_request_ = std::max(last_request_, std::min(policy.from_wall(row->last_request), latest));
   if (policy.obeys_crawl_delay) crawl_delay_ = row->crawl_delay;
   paused_until_ = std::max(paused_until_, policy.from_wall(row->paused_until));
   if (row->run == policy.run) {

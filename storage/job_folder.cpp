@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <stdexcept>
+#include "storage/folder.h"
 
 namespace storage {
 namespace fs = std::filesystem;

@@ -50,11 +50,11 @@ std::string WarcEncoder::encode(const Exchange& exchange, const Payload& payload
 
 void WarcEncoder::encode_revisit(const Exchange& exchange, const Revisit& revisit, Spool& out) {
   const std::string fields = fmt::format(
-      "WARC-Profile: http://netpreserve.org/warc/1.1/revisits/{}\r\nWARC-Refers-To-Target-URI: "
-      "{}\r\n"
-      "WARC-Refers-To-Date: {}\r\nWARC-Payload-Digest: {}\r\n",
+      "WARC-Profile: http://netpreserve.org/warc/1.1/revisit/{}\r\n"
+      "WARC-Refers-To-Target-URI: {}\r\nWARC-Refers-To-Date: {}\r\nWARC-Payload-Digest: {}\r\n{}",
       revisit.was_not_modified ? "server-not-modified" : "identical-payload-digest", revisit.url,
-      iso_date(revisit.date), revisit.digest);
+      iso_date(revisit.date), revisit.digest,
+      revisit.was_not_modified ? "" : "WARC-Truncated: length\r\n");
   // Replay tools would serve a 304's head, with no content type. Given none, they use the
   // original's.
   const std::string_view head =

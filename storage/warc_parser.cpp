@@ -15,6 +15,12 @@ std::string_view without_spaces(std::string_view text) {
   return text.substr(0, text.find_last_not_of(" \t\r\n") + 1);
 }
 
+bool holds_http(const WarcRecord& record) {
+  const std::string_view type = record.field("content-type");
+  return type.starts_with("application/http") ||
+         (type.empty() && record.field("warc-type") == "response");
+}
+
 }  // namespace
 
 bool WarcParser::read(std::string_view& input, const PayloadSink& take) {
@@ -26,8 +32,7 @@ bool WarcParser::read(std::string_view& input, const PayloadSink& take) {
     }
     if (!is_whole) return false;
     parse_fields();
-    state_ = record_.field("content-type").starts_with("application/http") ? State::http_head
-                                                                           : State::payload;
+    state_ = holds_http(record_) ? State::http_head : State::payload;
   }
   const auto take_block = [&](size_t size) {
     input.remove_prefix(size);
@@ -62,7 +67,11 @@ bool WarcParser::gather_head(std::string_view& input) {
 void WarcParser::parse_fields() {
   record_ = {};
   for (std::string_view lines = head_; !lines.empty();) {
-    const std::string_view line = lines.substr(0, lines.find('\n'));
+    size_t end = lines.find('\n');
+    // A field may go on in lines that begin with a space.
+    while (end + 1 < lines.size() && (lines[end + 1] == ' ' || lines[end + 1] == '\t'))
+      end = lines.find('\n', end + 1);
+    const std::string_view line = lines.substr(0, end);
     lines.remove_prefix(line.size() + 1);
     const size_t colon = line.find(':');
     if (colon == std::string_view::npos) continue;

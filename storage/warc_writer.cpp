@@ -31,17 +31,26 @@ WarcWriter::WarcWriter(Options options, const std::vector<WarcRow>& committed)
     require_committed_length(options_.folder, warc);
     named.insert(warc.name);
   }
+  std::vector<fs::path> uncommitted;
+  for (const fs::directory_entry& entry : fs::directory_iterator(options_.folder)) {
+    const std::string name = entry.path().filename();
+    if (name.starts_with(options_.prefix) && name.ends_with(".warc.gz") && !named.contains(name)) {
+      uncommitted.push_back(entry.path());
+    }
+  }
+  if (!uncommitted.empty() && !options_.follows_crash) {
+    throw std::runtime_error(fmt::format(
+        "the database does not know {}, and so is older than it: put the newer database back, or "
+        "move that file out of the job",
+        uncommitted[0].string()));
+  }
+  for (const fs::path& path : uncommitted) fs::remove(path);
+  if (!uncommitted.empty()) sync_folder(options_.folder);
   for (const WarcRow& warc : committed) {
     if (fs::file_size(options_.folder / warc.name) == warc.length) continue;
     const File file = File::open_to_write(options_.folder / warc.name);
     file.truncate(warc.length);
     file.sync();
-  }
-  for (const fs::directory_entry& entry : fs::directory_iterator(options_.folder)) {
-    const std::string name = entry.path().filename();
-    if (name.starts_with(options_.prefix) && name.ends_with(".warc.gz") && !named.contains(name)) {
-      fs::remove(entry.path());
-    }
   }
   // Each run starts a file of its own, whose warcinfo holds that run's settings.
   if (!committed.empty()) current_.id = committed.back().id;

@@ -18,9 +18,10 @@ class WarcWriter {
  public:
   struct Options {
     std::filesystem::path folder;
-    std::string prefix;    // of the files' names, and particular to the job
-    uint64_t file_size;    // a file is closed once it has reached this
-    std::string warcinfo;  // the fields that open each file
+    std::string prefix;         // of the files' names, and particular to the job
+    uint64_t file_size;         // a file is closed once it has reached this
+    std::string warcinfo;       // the fields that open each file
+    bool follows_crash = true;  // only then can a file be newer than the last commit
   };
 
   // Brings the folder back to the last commit: cuts each file to its committed length, and removes

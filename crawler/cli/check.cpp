@@ -12,6 +12,7 @@
 #include "crawler/engine/interrupted.h"
 #include "crawler/engine/job_state.h"
 #include "crawler/review/check_output.h"
+#include "storage/folder.h"
 
 namespace crawler {
 namespace {

@@ -5,7 +5,8 @@
 
 #include "crawler/cli/command.h"
 #include "crawler/cluster/board.h"
-#include "crawler/engine/progress.h"
+#include "crawler/engine/console.h"
+#include "crawler/engine/figures.h"
 
 namespace crawler {
 namespace {

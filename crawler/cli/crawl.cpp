@@ -21,9 +21,7 @@ std::filesystem::path folder_name(const Arguments& arguments, const Seeds& seeds
   const auto seed = first_seed(seeds);
   if (!seed) return "crawl";
   std::string name(seed->authority());
-  const auto is_awkward = [](char c) {
-    return !is_ascii_alpha(c) && !is_ascii_digit(c) && c != '.' && c != '-';
-  };
+  const auto is_awkward = [](char c) { return !is_ascii_alphanumeric(c) && c != '.' && c != '-'; };
   std::replace_if(name.begin(), name.end(), is_awkward, '_');
   if (name.starts_with('.') || name.starts_with('-')) name.front() = '_';
   return name;

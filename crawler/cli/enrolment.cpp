@@ -9,6 +9,7 @@
 #include "crawler/cluster/courier.h"
 #include "crawler/engine/job_state.h"
 #include "crawler/web/one_of.h"
+#include "crawler/web/site.h"
 #include "storage/sha1.h"
 
 namespace crawler {
@@ -93,6 +94,11 @@ Enrolment::Enrolment(const Settings& own, const storage::JobFolder& folder, bool
 
 Arguments Enrolment::completed(Arguments arguments, const Settings& own) const {
   if (roster_.version == 0) return arguments;
+  if (roster_.suffix_list != public_suffix_edition()) {
+    throw UsageError(
+        "the cluster's job was made with another Public Suffix List, and workers would disagree on "
+        "who owns a site: use the same version of libpsl on every worker");
+  }
   const StoredArguments job = arguments_from_json(roster_.settings, "the cluster's settings");
   const StoredArguments given = arguments_to_store(arguments);
   for (const auto& [name, argument] : arguments) {
@@ -155,7 +161,8 @@ void Enrolment::found(storage::CrawlReader& database, const Arguments& arguments
   std::erase_if(shared, [](const auto& argument) { return is_a_machines_own(argument.first); });
   const std::string identity = database.property(property::key);
   const auto [seed_chunks, seed_digest] = seeds_in(database);
-  const Roster first{.job = identity,
+  const Roster first{.suffix_list = std::string(public_suffix_edition()),
+                     .job = identity,
                      .settings = to_json(shared),
                      .secrets = secrets_in(settings.secrets),
                      .seed_chunks = seed_chunks,

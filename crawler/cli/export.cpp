@@ -8,6 +8,7 @@
 #include "crawler/export/job_captures.h"
 #include "crawler/export/pages.h"
 #include "crawler/export/wacz.h"
+#include "storage/folder.h"
 
 namespace crawler {
 namespace {
@@ -36,10 +37,11 @@ void write_wacz(Folders folders, const std::string& path, size_t memory) {
   }
   // A ZIP is written with seeks, so a stream gets a copy.
   Output out(path);
-  const std::filesystem::path draft = storage::File::temporary(storage::temporary_folder()).path();
-  export_wacz(folders, draft, memory);
-  const storage::File whole = storage::File::open_to_read(draft);
-  std::filesystem::remove(draft);
+  const storage::File whole = [&] {
+    const storage::ScratchFolder scratch;
+    export_wacz(folders, scratch / "draft", memory);
+    return storage::File::open_to_read(scratch / "draft");
+  }();
   std::string piece(1 << 20, '\0');
   for (uint64_t offset = 0; offset < whole.size(); offset += piece.size()) {
     out.write({piece.data(), whole.read_at(offset, piece)});

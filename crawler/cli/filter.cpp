@@ -7,7 +7,7 @@
 #include "crawler/cli/filter_options.h"
 #include "crawler/cli/line_stream.h"
 #include "crawler/cli/signals.h"
-#include "crawler/engine/progress.h"
+#include "crawler/engine/figures.h"
 #include "crawler/serve/filter_store.h"
 
 namespace crawler {

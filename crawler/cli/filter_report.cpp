@@ -5,7 +5,7 @@
 
 #include "crawler/cli/filter_options.h"
 #include "crawler/cli/line_stream.h"
-#include "crawler/engine/progress.h"
+#include "crawler/engine/figures.h"
 #include "dedup/approximate_set.h"
 #include "dedup/seen_set.h"
 #include "dedup/snapshot.h"

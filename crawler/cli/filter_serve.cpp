@@ -5,7 +5,8 @@
 #include "crawler/cli/signals.h"
 #include "crawler/cli/values.h"
 #include "crawler/engine/budget.h"
-#include "crawler/engine/progress.h"
+#include "crawler/engine/console.h"
+#include "crawler/engine/figures.h"
 #include "crawler/serve/server.h"
 
 namespace crawler {

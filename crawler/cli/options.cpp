@@ -247,6 +247,7 @@ std::string describe_value(const StoredArguments& arguments, const std::string& 
   return std::string(usual.empty() ? "not set" : usual);
 }
 
+// A value that equals its default is left out, so stored jobs follow a default that changes.
 StoredArguments arguments_to_store(const Arguments& arguments) {
   StoredArguments stored;
   for (const auto& [name, given] : arguments) {

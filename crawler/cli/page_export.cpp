@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "crawler/engine/progress.h"
+#include "crawler/engine/figures.h"
 #include "crawler/web/text/selector.h"
 
 namespace crawler {

@@ -3,8 +3,8 @@
 #include "crawler/cli/command.h"
 #include "crawler/cli/stored_job.h"
 #include "crawler/cli/summary.h"
+#include "crawler/engine/figures.h"
 #include "crawler/engine/job_state.h"
-#include "crawler/engine/progress.h"
 
 namespace crawler {
 namespace {

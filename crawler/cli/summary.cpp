@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include "crawler/cluster/courier.h"
+#include "crawler/engine/figures.h"
 #include "crawler/engine/job_state.h"
-#include "crawler/engine/progress.h"
 #include "crawler/web/ascii.h"
 #include "dedup/approximate_set.h"
 
@@ -18,8 +18,7 @@ std::string quoted(const std::filesystem::path& path) {
   std::string text = path.string();
   if (text.starts_with('-')) text.insert(0, "./");
   const auto is_plain = [](char c) {
-    return is_ascii_alpha(c) || is_ascii_digit(c) ||
-           std::string_view("./_-").find(c) != std::string_view::npos;
+    return is_ascii_alphanumeric(c) || std::string_view("./_-").find(c) != std::string_view::npos;
   };
   if (std::all_of(text.begin(), text.end(), is_plain)) return text;
   std::string word = "'";

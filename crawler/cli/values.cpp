@@ -101,7 +101,7 @@ size_t parse_choice(std::string_view text, const std::vector<std::string_view>& 
 
 std::string parse_name(std::string_view text) {
   const auto is_plain = [](char c) {
-    return is_ascii_alpha(c) || is_ascii_digit(c) || c == '-' || c == '_' || c == '.';
+    return is_ascii_alphanumeric(c) || c == '-' || c == '_' || c == '.';
   };
   if (text.empty() || text.size() > 64 || text[0] == '-' || text[0] == '.' ||
       !std::all_of(text.begin(), text.end(), is_plain)) {
@@ -166,6 +166,10 @@ std::vector<std::string> read_cookie_file(const std::string& path) {
       throw std::invalid_argument(fmt::format(
           "{}:{}: a cookie in Netscape's format has seven fields with tabs between", path, number));
     }
+    // Some tools leave a session cookie's expiry empty, and libcurl would drop it.
+    size_t expiry = 0;
+    for (int field = 0; field < 4; ++field) expiry = line.find('\t', expiry) + 1;
+    if (line[expiry] == '\t') line.insert(expiry, 1, '0');
     cookies.push_back(line);
   }
   return cookies;

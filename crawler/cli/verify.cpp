@@ -2,7 +2,8 @@
 
 #include "crawler/cli/command.h"
 #include "crawler/cli/stored_job.h"
-#include "crawler/engine/progress.h"
+#include "crawler/engine/console.h"
+#include "crawler/engine/figures.h"
 #include "crawler/export/audit.h"
 
 namespace crawler {

@@ -93,8 +93,12 @@ Redis::Reply Redis::receive() {
   if (begins_with_any(reply.text, {"NOAUTH", "WRONGPASS"})) {
     throw std::runtime_error(name_ + " wants another password: set BLOOMCRAWL_REDIS_PASSWORD");
   }
-  if (begins_with_any(reply.text, {"LOADING", "BUSY ", "OOM", "READONLY", "MASTERDOWN", "MISCONF",
-                                   "NOREPLICAS", "TRYAGAIN", "ERR max number"})) {
+  // Before Redis 7, a script's error has its cause at the end.
+  const size_t cause = reply.text.starts_with("ERR Error running script") ? reply.text.find(" -")
+                                                                          : std::string::npos;
+  if (begins_with_any(reply.text.substr(cause == std::string::npos ? 0 : cause + 2),
+                      {"LOADING", "BUSY ", "OOM", "READONLY", "MASTERDOWN", "MISCONF", "NOREPLICAS",
+                       "TRYAGAIN", "ERR max number"})) {
     throw Outage(fmt::format("{} cannot serve: {}", name_, reply.text));
   }
   return reply;

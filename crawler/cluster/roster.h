@@ -16,7 +16,8 @@ inline constexpr int cluster_protocol = 1;
 // it.
 struct Roster {
   int protocol = cluster_protocol;
-  std::string job;  // tells it from another of the same name
+  std::string suffix_list;  // its edition, on which the ring depends
+  std::string job;          // tells it from another of the same name
   std::string settings;
   Names secrets;  // the options whose values each worker must bring
   int64_t seed_chunks = 0;

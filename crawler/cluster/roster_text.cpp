@@ -6,9 +6,10 @@ namespace crawler {
 
 using nlohmann::json;
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Roster, protocol, job, settings, secrets, seed_chunks,
-                                   seed_digest, max_depth, version, epoch, level, since, has_ended,
-                                   has_pages, left_urls, members, leaving, departed, lost, folders)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Roster, protocol, suffix_list, job, settings, secrets,
+                                   seed_chunks, seed_digest, max_depth, version, epoch, level,
+                                   since, has_ended, has_pages, left_urls, members, leaving,
+                                   departed, lost, folders)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Rest, sent, received, has_deeper_urls, is_at_a_limit,
                                    has_hosts_to_retry)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Status, folder, redis_run, version, settled, wants_to_join,

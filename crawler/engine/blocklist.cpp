@@ -47,8 +47,13 @@ std::optional<std::string_view> Blocklist::match(const Url& url) const {
 
 std::string stamp_of(const std::filesystem::path& file) {
   std::error_code missing;
-  return fmt::format("{} {}", std::filesystem::file_size(file, missing),
-                     std::filesystem::last_write_time(file, missing).time_since_epoch().count());
+  const auto changed = std::filesystem::last_write_time(file, missing);
+  if (missing) return "";
+  return fmt::format(
+      "{} {}", std::filesystem::file_size(file, missing),
+      std::chrono::floor<std::chrono::microseconds>(std::chrono::file_clock::to_sys(changed))
+          .time_since_epoch()
+          .count());
 }
 
 void Blocklist::read(const std::stop_token& stop) {

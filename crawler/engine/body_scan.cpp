@@ -4,15 +4,15 @@
 
 #include <optional>
 
-#include "crawler/web/content_coding.h"
+#include "crawler/web/html/content_type.h"
 
 namespace crawler {
 namespace {
 
 // Chooses a reader by the first bytes, and feeds it.
-class Router {
+class BodyScanner {
  public:
-  Router(const Headers& headers, const ScanRequest& request, PageScanner& scanner)
+  BodyScanner(const Headers& headers, const ScanRequest& request, PageScanner& scanner)
       : headers_(headers), request_(request), scanner_(scanner) {}
 
   bool feed(std::string_view bytes, bool is_last = false) {
@@ -79,8 +79,6 @@ class Router {
     sitemap_->finish();
     if (!sitemap_->problem().empty()) {
       scan_.warning = fmt::format("sitemap: {}", sitemap_->problem());
-    } else if (!sitemap_->recognised()) {
-      scan_.warning = "it is named as a sitemap, and is not one";
     }
   }
 
@@ -99,12 +97,10 @@ class Router {
 BodyScan scan_body(const Response& response, const Headers& headers, const ScanRequest& request,
                    PageScanner& scanner) {
   if (response.body.size() == 0) return {};
-  Router router(headers, request, scanner);
-  ContentDecoder decoder(headers.content_encoding,
-                         [&](std::string_view bytes) { return router.feed(bytes); });
-  response.body.read([&](std::string_view bytes) { return decoder.feed(bytes); });
-  decoder.finish();
-  return router.finish(decoder.failed() && response.failure == Failure::none);
+  BodyScanner body(headers, request, scanner);
+  const bool is_valid =
+      decode_body(response, headers, [&](std::string_view bytes) { return body.feed(bytes); });
+  return body.finish(!is_valid && response.failure == Failure::none);
 }
 
 RobotsDirectives directives_of(const Headers& headers, const ScannedPage* page) {

@@ -36,10 +36,14 @@ bool has(const CookieJar::Cookies& cookies, const std::string& line) {
 
 }  // namespace
 
+std::string_view cookie_name(std::string_view line) {
+  return std::get<2>(identity_of(line));
+}
+
 CookieJar::Cookies& CookieJar::load(std::string_view site) {
   if (Cookies* cached = cache_.find(site)) return *cached;
   Cookies cookies;
-  const std::string note = notes_.get(note_key(site)).value_or("");
+  const std::string note = notes_ != nullptr ? notes_->get(note_key(site)).value_or("") : "";
   for (std::string_view lines = note; !lines.empty();)
     cookies.emplace_back(take_until(lines, '\n'));
   const size_t bytes = memory_of(cookies);
@@ -53,6 +57,7 @@ CookieJar::Cookies CookieJar::for_site_of(const Url& url) {
 }
 
 void CookieJar::update(const Url& url, const Cookies& before, const Cookies& after) {
+  if (before == after) return;
   const std::string_view site = registrable_domain(url.host());
   const std::lock_guard lock(mutex_);
   const Cookies& current = load(site);
@@ -67,7 +72,7 @@ void CookieJar::update(const Url& url, const Cookies& before, const Cookies& aft
   }
   while (memory_of(cookies) > max_cookie_bytes_per_site) cookies.erase(cookies.begin());
   if (cookies == current) return;
-  notes_.put(note_key(site), fmt::format("{}", fmt::join(cookies, "\n")));
+  if (notes_ != nullptr) notes_->put(note_key(site), fmt::format("{}", fmt::join(cookies, "\n")));
   const size_t bytes = memory_of(cookies);
   cache_.put(site, std::move(cookies), bytes);
 }

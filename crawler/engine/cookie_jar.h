@@ -16,12 +16,15 @@ namespace crawler {
 // A site's oldest cookies make way past this.
 inline constexpr size_t max_cookie_bytes_per_site = 32 << 10;
 
+std::string_view cookie_name(std::string_view line);
+
 // Cookies are lines in Netscape's format. Any thread may call anything.
 class CookieJar {
  public:
   using Cookies = std::vector<std::string>;
 
-  CookieJar(Notes& notes, size_t memory) : notes_(notes), cache_(memory) {}
+  // Without notes, the cookies are in memory alone.
+  CookieJar(Notes* notes, size_t memory) : notes_(notes), cache_(memory) {}
 
   Cookies for_site_of(const Url& url);
   // Applies the difference between the cookies that a request was lent and those it ended with.
@@ -30,7 +33,7 @@ class CookieJar {
  private:
   Cookies& load(std::string_view site);
 
-  Notes& notes_;
+  Notes* notes_;
   std::mutex mutex_;
   LruCache<Cookies> cache_;
 };

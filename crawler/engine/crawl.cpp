@@ -75,7 +75,8 @@ storage::WarcWriter::Options warc_options(const storage::JobFolder& folder,
                                   "\r\nformat: WARC File Format 1.1\r\nrobots: {}\r\n"
                                   "http-header-user-agent: {}\r\nsettings: {}\r\n",
                                   settings.ignore_robots ? "ignore" : "obey",
-                                  settings.full_user_agent(), settings.description)};
+                                  settings.full_user_agent(), settings.description),
+          .follows_crash = database.number_property(property::run_is_open) != 0};
 }
 
 TransportOptions transport_options(const Settings& settings) {
@@ -108,7 +109,8 @@ class Run {
                   [this](int lane) { crew_.wake(lane); }),
         notes_(folder.database(), frontier_),
         robots_(notes_, budget.robots),
-        cookies_(notes_, budget.cookies),
+        cookies_(&notes_, budget.cookies * 3 / 4),
+        renewed_cookies_(nullptr, budget.cookies / 4),
         names_(budget.names),
         shared_{settings,
                 budget,
@@ -119,6 +121,7 @@ class Run {
                 frontier_,
                 robots_,
                 cookies_,
+                renewed_cookies_,
                 notes_,
                 names_,
                 transport_,
@@ -219,6 +222,7 @@ class Run {
   Notes notes_;
   RobotsCache robots_;
   CookieJar cookies_;
+  CookieJar renewed_cookies_;
   NameCache names_;
   Shared shared_;
   Crew crew_;

@@ -3,7 +3,8 @@
 #include <fmt/core.h>
 
 #include "crawler/engine/changes.h"
-#include "crawler/engine/progress.h"
+#include "crawler/engine/cookies.h"
+#include "crawler/engine/figures.h"
 #include "crawler/engine/robots_errand.h"
 #include "crawler/engine/secrets.h"
 #include "storage/file.h"
@@ -89,19 +90,21 @@ void Fetcher::start(frontier::Lease lease) {
   const auto visit = std::make_shared<Visit>();
   visit->url = Url::parse(lease.task.url.url).value();
   visit->lease = std::move(lease);
-  if (!visit->is_errand() && !passes_the_rules(*visit)) return wake();
+  // Judged again, since a resume or the blocklist may have changed the rules since it was queued.
+  const std::optional<Refusal> refusal =
+      visit->is_errand() ? std::nullopt
+                         : shared_.scope.judge(visit->url, role_of(visit->lease.task.url));
+  if (refusal) {
+    skip(*visit, refusal->reason, refusal->describe());
+    return wake();
+  }
   resolver_.resolve(
       visit->url, [this, visit](const Resolution& resolution) { on_resolved(visit, resolution); });
 }
 
 // If it does not, the lease has gone back to the frontier.
-bool Fetcher::passes_the_rules(Visit& visit) {
-  // Judged again, since a resume or the blocklist may have changed the rules since it was queued.
-  if (const auto refusal = shared_.scope.judge(visit.url, role_of(visit.lease.task.url))) {
-    skip(visit, refusal->reason, refusal->describe());
-    return false;
-  }
-  if (shared_.settings.ignore_robots) return true;
+bool Fetcher::robots_txt_allows(Visit& visit) {
+  if (visit.is_errand() || shared_.settings.ignore_robots) return true;
   visit.robots = shared_.robots.find(visit.url, storage::wall_now());
   if (!visit.robots) {
     storage::UrlRow errand = robots_errand_for(visit);
@@ -128,9 +131,8 @@ void Fetcher::skip(Visit& visit, storage::Counter reason, std::string why) {
 }
 
 void Fetcher::on_resolved(const VisitPointer& visit, const Resolution& resolution) {
-  if (resolution.addresses.empty()) {
-    // A proxy may know names that we do not.
-    if (!shared_.settings.secrets.proxy.empty()) return send(visit);
+  // A proxy may know names that we do not.
+  if (resolution.addresses.empty() && shared_.settings.secrets.proxy.empty()) {
     const Failure failure = resolution.no_such_name ? Failure::permanent : Failure::unreachable;
     return on_response(visit, unsent(failure, resolution.error));
   }
@@ -145,8 +147,10 @@ void Fetcher::on_resolved(const VisitPointer& visit, const Resolution& resolutio
       return on_response(visit, unsent(Failure::permanent, error));
     }
   }
+  if (!robots_txt_allows(*visit)) return wake();
   visit->addresses = resolution.addresses;
-  if (shared_.frontier.claim_address(visit->lease, address_key(visit->addresses[0], shared_.key))) {
+  if (visit->addresses.empty() ||
+      shared_.frontier.claim_address(visit->lease, address_key(visit->addresses[0], shared_.key))) {
     return send(visit);
   }
   shared_.frontier.put_back(std::move(visit->lease), Clock::now());
@@ -175,10 +179,7 @@ void Fetcher::send(const VisitPointer& visit) {
       visit->is_conditional = !conditions.empty();
     }
   }
-  const CookieJar::Cookies site_cookies = shared_.cookies.for_site_of(visit->url);
-  visit->site_cookies = site_cookies.size();
-  request.cookies.insert(request.cookies.end(), site_cookies.begin(), site_cookies.end());
-  visit->cookies = request.cookies;
+  lend_cookies(*visit, request, shared_);
 
   request.on_send = [this, sent = visit.get()] {
     const auto crawl_delay = sent->robots ? sent->robots->crawl_delay() : std::nullopt;
@@ -202,8 +203,8 @@ void Fetcher::on_response(const VisitPointer& visit, Response response) {
   }
   visit->response = std::move(response);
   const Response& answer = visit->response;
-  const bool ask_again = has_missed_a_cookie(*visit);
-  if (answer.cookies) shared_.cookies.update(visit->url, visit->cookies, *answer.cookies);
+  const bool ask_again = has_missed_a_cookie(*visit, shared_);
+  keep_cookies(*visit, shared_);
   if (ask_again) return shared_.frontier.put_back(std::move(visit->lease), Clock::now());
 
   const frontier::Feedback feedback = feedback_of(answer);
@@ -221,12 +222,6 @@ void Fetcher::on_response(const VisitPointer& visit, Response response) {
     // In a long burst of answers, the first bodies would leave the cache before they were read.
     if (answered_.size() >= most_answers_waiting) finish_answered();
   }
-}
-
-// A redirect may be a gate that another request has passed since this one set out.
-bool Fetcher::has_missed_a_cookie(const Visit& visit) {
-  return is_redirect(visit.response.status) && !visit.is_errand() &&
-         shared_.cookies.for_site_of(visit.url).size() > visit.site_cookies;
 }
 
 }  // namespace crawler

@@ -32,12 +32,11 @@ class Fetcher {
   void finish_answered();
   void start_leases();
   void start(frontier::Lease lease);
-  bool passes_the_rules(Visit& visit);
+  bool robots_txt_allows(Visit& visit);
   void skip(Visit& visit, storage::Counter reason, std::string why);
   void on_resolved(const VisitPointer& visit, const Resolution& resolution);
   void send(const VisitPointer& visit);
   void on_response(const VisitPointer& visit, Response response);
-  bool has_missed_a_cookie(const Visit& visit);
 
   const Shared& shared_;
   const int lane_;

@@ -6,6 +6,8 @@
 #include "crawler/engine/originals.h"
 #include "crawler/engine/robots_errand.h"
 #include "crawler/engine/secrets.h"
+#include "crawler/web/html/refresh.h"
+#include "crawler/web/one_of.h"
 
 namespace crawler {
 namespace {
@@ -18,6 +20,13 @@ constexpr size_t longest_stored_header = 1024;
 
 Provenance linked_from(const storage::UrlRow& page) {
   return {.referrer = page.row, .depth = page.depth + 1, .referrer_url = page.url};
+}
+
+bool is_named_as_asset(std::string_view path) {
+  return equals_any(ascii_lower(path.substr(path.rfind('.') + 1)),
+                    {"apng", "avif", "bmp", "css", "gif",  "ico",  "jpeg", "jpg",  "js",  "m4a",
+                     "mjs",  "mov",  "mp3", "mp4", "ogg",  "ogv",  "opus", "otf",  "pdf", "png",
+                     "svg",  "ttf",  "vtt", "wav", "webm", "webp", "woff", "woff2"});
 }
 
 // It will go back to the server in a header of ours.
@@ -132,9 +141,12 @@ void PageFinisher::follow_redirect(const Visit& visit, std::string_view location
   const storage::UrlRow& row = visit.lease.task.url;
   // A redirect that leads back here must find this row, to be known for a loop.
   shared_.seen.remember({dedup::fingerprint(row.url, shared_.key), row.row});
-  const LinkIntake::Arrival target = intake_.add_neighbour(
-      location, &visit.url,
-      {row.row, row.depth, static_cast<uint8_t>(row.hops + 1), row.kind, row.url});
+  // A URL is fetched once, so one that a page linked to may be another page's asset.
+  const bool is_asset = shared_.settings.fetches_assets && is_named_as_asset(visit.url.path());
+  const LinkIntake::Arrival target =
+      intake_.add_neighbour(location, &visit.url,
+                            {row.row, row.depth, static_cast<uint8_t>(row.hops + 1),
+                             is_asset ? storage::UrlKind::asset : row.kind, row.url});
   result.redirect = target.url ? target.url->href() : location;
   result.redirect_row = target.row;
   if (!target.url) {
@@ -199,7 +211,8 @@ void PageFinisher::follow_sitemap_entry(const Visit& visit, SitemapEntry entry,
 
 storage::Exchange PageFinisher::exchange_of(Visit& visit) {
   Response& response = visit.response;
-  if (visit.has_secrets) remove_secrets(response, shared_.settings.secrets);
+  if (visit.has_secrets)
+    remove_secrets(response, shared_.settings.secrets, visit.secret_cookie_names);
   return {.url = std::string(visit.url.href()),
           .address = response.address,
           .date = response.date,

@@ -1,23 +1,12 @@
-// The crawl's figures in words: the live display, and the totals that close a run.
+// The live display of a running crawl.
 #pragma once
 
 #include <deque>
-#include <string>
 
 #include "crawler/engine/console.h"
 #include "frontier/frontier.h"
 
 namespace crawler {
-
-std::string format_count(int64_t count);                         // 1,234
-std::string format_count(int64_t count, std::string_view noun);  // 1 page, 1,234 pages
-std::string format_size(uint64_t bytes);                         // 1.2 MiB
-std::string format_time(std::chrono::duration<double> time);     // 250 ms, 1.5 s, 2 h 5 min
-
-// "out of scope", for a counter's index.
-std::string reason_name(size_t counter);
-// "12 out of scope, 3 robots", or nothing if every link was followed.
-std::string format_reasons(const storage::Counters& counters);
 
 class ProgressDisplay {
  public:

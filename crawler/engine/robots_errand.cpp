@@ -2,8 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "crawler/engine/progress.h"
-#include "crawler/web/content_coding.h"
+#include "crawler/engine/figures.h"
 
 namespace crawler {
 namespace {
@@ -16,13 +15,11 @@ constexpr int most_redirects = 5;
 // One byte past the limit tells the parser that the last line is cut.
 std::optional<std::string> decoded_text(const Response& response, const Headers& headers) {
   std::string text;
-  ContentDecoder decoder(headers.content_encoding, [&](std::string_view bytes) {
+  const bool is_valid = decode_body(response, headers, [&](std::string_view bytes) {
     text += bytes.substr(0, max_robots_size + 1 - text.size());
     return text.size() <= max_robots_size;
   });
-  response.body.read([&](std::string_view bytes) { return decoder.feed(bytes); });
-  decoder.finish();
-  if (decoder.failed() && response.failure == Failure::none && response.body.size() > 0) {
+  if (!is_valid && response.failure == Failure::none && response.body.size() > 0) {
     return std::nullopt;
   }
   return text;
@@ -81,11 +78,15 @@ Report conclude_robots_errand(const Visit& visit, const Shared& shared, LinkInta
     // Until the rules can be had, everything is forbidden: the host's URLs wait, and are not lost.
     if (report.feedback.kind != Feedback::untrusted) report.feedback.kind = Feedback::unreachable;
     // The page itself was never asked for, so it has no status.
-    if (std::exchange(setback.status, 0) != 0) setback.error.insert(0, robots_prefix);
+    const int status = std::exchange(setback.status, 0);
+    const bool is_down =
+        visit.lease.task.url.hops == 0 && (status == 0 || status == 502 || status == 504);
+    if (!is_down) setback.error.insert(0, robots_prefix);
     report.setback = std::move(setback);
   };
 
-  if (report.feedback.kind != Feedback::answered || response.status >= 500) {
+  if (report.feedback.kind != Feedback::answered || response.status == 0 ||
+      response.status >= 500) {
     wait(setback_of(response));
   } else if (response.status / 100 != 2) {
     // No file to be had, at the end of too many redirects too, means no rules.

@@ -57,7 +57,8 @@ bool add_secrets(Request& request, const SecretSettings& secrets, const Scope& s
   return !request.headers.empty() || !request.cookies.empty() || !secrets.proxy.empty();
 }
 
-void remove_secrets(Response& response, const SecretSettings& secrets) {
+void remove_secrets(Response& response, const SecretSettings& secrets,
+                    std::span<const std::string> cookie_names) {
   std::string cleaned;
   for (std::string_view lines = response.request; !lines.empty();) {
     const std::string_view line = take_until(lines, '\n');
@@ -70,18 +71,13 @@ void remove_secrets(Response& response, const SecretSettings& secrets) {
   }
   response.request = std::move(cleaned);
 
-  if (!response.cookies) return;
-  for (const std::string_view cookie : secrets.cookies) {
-    const size_t last_tab = cookie.rfind('\t');
-    const size_t name_start = cookie.rfind('\t', last_tab - 1) + 1;
-    const std::string name = std::string(cookie.substr(name_start, last_tab - name_start)) + "=";
-    const std::string_view value = cookie.substr(last_tab + 1);
-    const std::string pair = name + std::string(value);
-    for (size_t place = 0; (place = response.head.find(pair, place)) != std::string::npos;
-         ++place) {
-      response.head.replace(place + name.size(), value.size(), value.size(), '*');
-    }
-  }
+  response.for_each_header([&](std::string_view header, std::string_view cookie) {
+    if (!equals_ignoring_case(header, "set-cookie")) return;
+    std::string_view value = take_until(cookie, ';');
+    const std::string_view name = trim(take_until(value, '='));
+    if (std::count(cookie_names.begin(), cookie_names.end(), name) == 0) return;
+    std::fill_n(response.head.begin() + (value.data() - response.head.data()), value.size(), '*');
+  });
 }
 
 }  // namespace crawler

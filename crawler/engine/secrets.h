@@ -10,7 +10,8 @@ namespace crawler {
 // True if the request now carries any.
 bool add_secrets(Request& request, const SecretSettings& secrets, const Scope& scope);
 
-// Replaces their values in the request as sent, and in any cookie that the answer repeats.
-void remove_secrets(Response& response, const SecretSettings& secrets);
+// Replaces their values in the request as sent, and in any of these cookies that the answer sets.
+void remove_secrets(Response& response, const SecretSettings& secrets,
+                    std::span<const std::string> cookie_names);
 
 }  // namespace crawler

@@ -30,6 +30,7 @@ struct Shared {
   frontier::Frontier& frontier;
   RobotsCache& robots;
   CookieJar& cookies;
+  CookieJar& renewed_cookies;  // the user's, as their sites have changed them
   Notes& notes;
   NameCache& names;
   Transport& transport;

@@ -13,7 +13,7 @@
 namespace crawler {
 
 // How the errors begin that say nothing of the page: the address guard's, that of a robots.txt
-// which could not be had, and that of one which forbids.
+// which could not be had, and that of one which forbids. Jobs hold them, so they cannot change.
 inline constexpr std::string_view refused_prefix = "refused: ";
 inline constexpr std::string_view robots_prefix = "robots.txt: ";
 inline constexpr std::string_view forbidden_prefix = "robots.txt forbids it";
@@ -25,8 +25,9 @@ struct Visit {
   std::vector<Address> addresses;        // still to try; the first is being tried
   bool has_changed_address = false;
   bool has_secrets = false;
-  std::vector<std::string> cookies;        // that the request was lent
-  size_t site_cookies = 0;                 // how many of them came from the jar
+  std::vector<std::string> cookies;  // that the request was lent
+  size_t site_cookies = 0;           // how many of them came from the jar
+  std::vector<std::string> secret_cookie_names;
   std::optional<storage::Result> earlier;  // of the last pass
   bool is_conditional = false;
   Response response;

@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
+#include "crawler/engine/figures.h"
 #include "crawler/engine/handover.h"
 #include "crawler/engine/interrupted.h"
 #include "crawler/engine/job_state.h"
-#include "crawler/engine/progress.h"
 #include "crawler/engine/recovery.h"
 #include "crawler/engine/router.h"
 
@@ -43,7 +43,7 @@ class Worker {
                   .say = [&console](const std::string& text) { console.say(text); }}) {}
 
   Stop run() {
-    for (; !stop_.stop_requested(); std::this_thread::sleep_for(moment)) {
+    for (bool has_waited = false; !stop_.stop_requested(); std::this_thread::sleep_for(moment)) {
       const Courier::View view = courier_.view();
       const Roster& roster = *view.roster;
       if (Clock::now() >= view.may_fetch_until && !roster.has_ended) continue;
@@ -52,7 +52,8 @@ class Worker {
       has_taken_part_ |= roster.takes_part(name_);
       if (!roster.takes_part(name_)) {
         if (has_taken_part_) return Stop::left;
-        console_.show_progress({"waiting for the other workers to take this one in"});
+        if (!std::exchange(has_waited, true))
+          console_.say("Waiting for the other workers to take this one in.");
       } else if (database_.number_property(property::settled_epoch) != roster.epoch) {
         hand_over(roster);
       } else if (roster.leaving.contains(name_)) {

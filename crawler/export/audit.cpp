@@ -13,7 +13,7 @@ namespace crawler {
 namespace {
 
 // Stands for a set of items, whatever their order, so that two sides are compared without sorting.
-struct Tally {
+struct WarcTotals {
   int64_t count = 0;
   uint64_t sum = 0;
 
@@ -21,7 +21,7 @@ struct Tally {
     ++count;
     sum += dedup::checksum(item, number);
   }
-  bool operator==(const Tally&) const = default;
+  bool operator==(const WarcTotals&) const = default;
 };
 
 // Results are committed in the order of their records, so both are walked once, side by side.
@@ -116,7 +116,7 @@ void audit_seen_set(const storage::JobFolder& folder, storage::CrawlReader& data
   const dedup::Snapshot snapshot = dedup::read_snapshot(path, key, UINT64_MAX);
   if (snapshot.shards.size() != dedup::shard_count) throw dedup::Damage(path, "is damaged");
 
-  Tally in_runs;
+  WarcTotals in_runs;
   for (const dedup::RunInfo& info : snapshot.runs) {
     const dedup::Run run(folder.seen(), key, info);
     dedup::Run::Cursor cursor(run);
@@ -128,7 +128,7 @@ void audit_seen_set(const storage::JobFolder& folder, storage::CrawlReader& data
       }
     }
   }
-  Tally in_database;
+  WarcTotals in_database;
   database.for_each_url(0, [&](storage::Row row, std::string_view url) {
     if (row > snapshot.watermark) return false;
     const dedup::Fingerprint fingerprint = dedup::fingerprint(url, key);

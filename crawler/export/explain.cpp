@@ -3,10 +3,12 @@
 #include <fmt/core.h>
 
 #include "crawler/cluster/courier.h"
+#include "crawler/engine/figures.h"
 #include "crawler/engine/job_state.h"
 #include "crawler/engine/link_intake.h"
-#include "crawler/engine/progress.h"
+#include "crawler/engine/visit.h"
 #include "dedup/snapshot.h"
+#include "storage/folder.h"
 #include "storage/warc_encoder.h"
 
 namespace crawler {
@@ -102,7 +104,7 @@ std::string describe_absence(const Url& url, storage::CrawlReader& database,
   if (const auto refusal = scope.judge(url, Role::link)) return refusal->describe();
   if (const auto robots = stored_robots(database, url); robots && !settings.ignore_robots) {
     if (const auto rule = robots->forbidding_rule(url.target())) {
-      return fmt::format("robots.txt forbids it ({})", *rule);
+      return fmt::format("{} ({})", forbidden_prefix, *rule);
     }
   }
   const Ring ring(roster_from(database.property(property::roster)).members);

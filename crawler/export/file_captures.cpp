@@ -9,6 +9,7 @@
 
 #include "crawler/web/chunked.h"
 #include "crawler/web/content_coding.h"
+#include "crawler/web/html/content_type.h"
 #include "crawler/web/html/page_scanner.h"
 #include "storage/warc_parser.h"
 
@@ -67,6 +68,8 @@ class WarcSplitter {
     capture->is_revisit = type == "revisit";
     if (!record.field("warc-truncated").empty())
       capture->warning = "the record is marked as truncated";
+    if (!record.field("warc-segment-number").empty())
+      capture->warning = "only the first segment of the record was read";
     response.body = storage::Spool(spools_);
     dechunker_ = headers.is_chunked ? std::optional(Dechunker()) : std::nullopt;
     capture_ = std::move(capture);

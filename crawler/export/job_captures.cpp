@@ -1,7 +1,9 @@
 #include "crawler/export/job_captures.h"
 
 #include <map>
+#include <utility>
 
+#include "crawler/web/html/content_type.h"
 #include "crawler/web/html/page_scanner.h"
 #include "storage/warc_encoder.h"
 #include "storage/warc_writer.h"
@@ -38,8 +40,12 @@ class JobReader {
     capture->digest = std::move(result.digest);
     capture->signals = result.signals;
     if (result.warning == result.error) capture->warning = std::move(result.warning);
-    capture->place =
-        result.original == 0 ? result.place : database_.stored(result.original).result.place;
+    capture->place = result.place;
+    if (result.original != 0) {
+      capture->revisit_warc = warcs_.at(result.place.file);
+      capture->revisit_place =
+          std::exchange(capture->place, database_.stored(result.original).result.place);
+    }
     capture->warc = warcs_.at(capture->place.file);
     return capture;
   }

@@ -2,6 +2,7 @@
 
 #include "crawler/engine/body_scan.h"
 #include "crawler/engine/link_intake.h"
+#include "crawler/web/html/refresh.h"
 
 namespace crawler {
 

@@ -6,6 +6,7 @@
 #include <system_error>
 
 #include "crawler/web/ascii.h"
+#include "storage/folder.h"
 #include "storage/gzip_writer.h"
 
 namespace crawler {

@@ -4,6 +4,7 @@
 #include <tbb/task_arena.h>
 
 #include "crawler/engine/budget.h"
+#include "storage/folder.h"
 #include "storage/warc_reader.h"
 
 namespace crawler {
@@ -11,14 +12,28 @@ namespace {
 
 using storage::WarcReader;
 
-void load(Capture& capture, std::unique_ptr<WarcReader>& reader, storage::SpoolSpace& spools) {
-  if (!reader || reader->path() != capture.warc) {
-    reader = std::make_unique<WarcReader>(capture.warc, 0, WarcReader::Check::gzip);
+// Returns the record's HTTP head.
+std::string read_record(std::unique_ptr<WarcReader>& reader, const std::filesystem::path& warc,
+                        const storage::WarcPlace& place, const storage::PayloadSink& take) {
+  if (!reader || reader->path() != warc) {
+    reader = std::make_unique<WarcReader>(warc, 0, WarcReader::Check::gzip);
   }
-  reader->jump_to(capture.place);
+  reader->jump_to(place);
+  return reader->next(take).value().http_head;
+}
+
+struct Readers {
+  std::unique_ptr<WarcReader> originals;
+  std::unique_ptr<WarcReader> revisits;
+};
+
+void load(Capture& capture, Readers& readers, storage::SpoolSpace& spools) {
   storage::Spool& body = capture.response.body = storage::Spool(spools);
-  capture.response.head =
-      reader->next([&](std::string_view bytes) { body.append(bytes); }).value().http_head;
+  capture.response.head = read_record(readers.originals, capture.warc, capture.place,
+                                      [&](std::string_view bytes) { body.append(bytes); });
+  if (capture.revisit_warc.empty()) return;
+  std::string own = read_record(readers.revisits, capture.revisit_warc, capture.revisit_place, {});
+  if (!own.empty()) capture.response.head = std::move(own);
 }
 
 }  // namespace
@@ -35,7 +50,7 @@ Pipeline::Pipeline(size_t memory) : spools_(storage::temporary_folder(), memory 
 
 void Pipeline::run(const CaptureSource& source, const Work& work) {
   using Item = std::shared_ptr<Capture>;
-  std::vector<std::unique_ptr<WarcReader>> readers(threads_);
+  std::vector<Readers> readers(threads_);
   const auto first = [&](tbb::flow_control& flow) {
     Item capture = source(spools_);
     if (!capture) flow.stop();

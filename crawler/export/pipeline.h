@@ -10,18 +10,21 @@ namespace crawler {
 
 // One answer, or one HTML file.
 struct Capture {
-  std::string url;          // or the file's path
-  std::string base;         // for a file, the URL that the user says it had
-  Response response;        // its status, head and body
-  std::string date;         // in ISO 8601, if known
-  std::string digest;       // if known
-  uint8_t signals = 0;      // that the page and its head do not show
-  std::string warning;      // why the body is not whole
-  bool is_revisit = false;  // of another tool's, with no body
+  std::string url;                 // or the file's path
+  std::string base;                // for a file, the URL that the user says it had
+  Response response;               // its status, head and body
+  std::string date;                // in ISO 8601, if known
+  std::string digest;              // if known
+  std::optional<uint8_t> signals;  // if known
+  std::string warning;             // why the body is not whole
+  bool is_revisit = false;         // of another tool's, with no body
 
   // Where the head and the body are, if they are still to be read.
   std::filesystem::path warc;
   storage::WarcPlace place;
+  // Where a revisit has a head of its own.
+  std::filesystem::path revisit_warc;
+  storage::WarcPlace revisit_place;
 
   std::string_view base_url() const { return base.empty() ? url : base; }
 };

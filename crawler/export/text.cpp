@@ -5,6 +5,7 @@
 #include "crawler/export/line.h"
 #include "crawler/export/text_reader.h"
 #include "dedup/key_set.h"
+#include "storage/folder.h"
 
 namespace crawler {
 namespace {

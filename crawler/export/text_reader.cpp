@@ -5,9 +5,9 @@
 #include <utility>
 
 #include "crawler/engine/body_scan.h"
-#include "crawler/engine/progress.h"
+#include "crawler/engine/figures.h"
 #include "crawler/export/link_reader.h"
-#include "crawler/web/content_coding.h"
+#include "crawler/web/html/content_type.h"
 #include "storage/sha1.h"
 
 namespace crawler {
@@ -21,7 +21,7 @@ storage::Spool decoded(const Response& response, const Headers& headers, size_t 
                        storage::SpoolSpace& spools, std::string& warning) {
   storage::Spool page(spools);
   page.expect(std::min<uint64_t>(response.body.size(), most_bytes));
-  ContentDecoder decoder(headers.content_encoding, [&](std::string_view bytes) {
+  const bool is_valid = decode_body(response, headers, [&](std::string_view bytes) {
     const size_t room = most_bytes - page.size();
     page.append(bytes.substr(0, room));
     if (bytes.size() > room)
@@ -29,9 +29,7 @@ storage::Spool decoded(const Response& response, const Headers& headers, size_t 
                             format_size(most_bytes));
     return bytes.size() <= room;
   });
-  response.body.read([&](std::string_view bytes) { return decoder.feed(bytes); });
-  decoder.finish();
-  if (decoder.failed() && warning.empty())
+  if (!is_valid && warning.empty())
     warning = fmt::format("the body is not valid {:.40}", headers.content_encoding);
   return page;
 }
@@ -86,7 +84,7 @@ void TextReader::fill(const Capture& capture, Allowance::Share& share, PageText&
   if (!is_html(headers.content_type, page)) return;
 
   const ScannedPage& scanned = scan(page, headers.content_type, {});
-  text.signals = capture.signals | signals_of(directives_of(headers, &scanned));
+  text.signals = capture.signals.value_or(signals_of(directives_of(headers, &scanned)));
   text.kind = PageText::Kind::opted_out;
   if ((text.signals & unwanted_signals_) != 0) return;
   text.title = scanned.title;

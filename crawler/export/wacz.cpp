@@ -8,7 +8,9 @@
 
 #include "crawler/export/cdxj.h"
 #include "crawler/export/json_line.h"
+#include "crawler/web/html/content_type.h"
 #include "crawler/web/html/page_scanner.h"
+#include "storage/folder.h"
 #include "storage/gzip_writer.h"
 #include "storage/warc_encoder.h"
 #include "storage/zip_writer.h"

@@ -117,7 +117,7 @@ void HttpClient::finish(Transfer& transfer, int code) {
   Open open = std::move(open_.extract(&transfer).mapped());
   require(curl_multi_remove_handle(open.pool->handle(), transfer.handle()));
   transfer.finish(code);
-  idle_.push_back(std::move(open.transfer));
+  if (transfer.can_be_reused()) idle_.push_back(std::move(open.transfer));
 }
 
 void HttpClient::check_progress() {

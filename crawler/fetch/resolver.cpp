@@ -7,6 +7,7 @@
 #include <memory>
 #include <mutex>
 #include <stdexcept>
+#include <utility>
 
 namespace crawler {
 namespace {
@@ -75,11 +76,25 @@ struct Resolver::LookUp {
   Resolver& resolver;
   std::string name;
   Done done;
+  int family = AF_UNSPEC;
+
+  static void ask(std::unique_ptr<LookUp> look_up) {
+    ares_addrinfo_hints hints{};
+    hints.ai_family = look_up->family;
+    hints.ai_flags = ARES_AI_NOSORT;  // Sorting would open a socket for each address.
+    const Resolver& resolver = look_up->resolver;
+    const std::string name = look_up->name;
+    ares_getaddrinfo(resolver.channel_, name.c_str(), nullptr, &hints, &answered,
+                     look_up.release());
+  }
 
   static void answered(void* self, int status, int /*timeouts*/, ares_addrinfo* answer) {
-    const std::unique_ptr<LookUp> look_up(static_cast<LookUp*>(self));
+    std::unique_ptr<LookUp> look_up(static_cast<LookUp*>(self));
     const std::unique_ptr<ares_addrinfo, void (*)(ares_addrinfo*)> found(answer, ares_freeaddrinfo);
     if (status == ARES_EDESTRUCTION) return;
+    // Of two answers, c-ares reports the later. "No IPv6 address" may hide a passing failure.
+    if (status == ARES_ENODATA && std::exchange(look_up->family, AF_INET) == AF_UNSPEC)
+      return ask(std::move(look_up));
 
     Resolution resolution;
     std::chrono::milliseconds lifetime = look_up->resolver.options_.failure_lifetime;
@@ -126,12 +141,7 @@ void Resolver::resolve(const Url& url, Done done) {
   }
 
   if (channel_ == nullptr) open_channel();
-  ares_addrinfo_hints hints{};
-  hints.ai_family = AF_UNSPEC;
-  hints.ai_flags = ARES_AI_NOSORT;  // Sorting would open a socket for each address.
-  const std::string name(host);
-  ares_getaddrinfo(channel_, name.c_str(), nullptr, &hints, &LookUp::answered,
-                   new LookUp{*this, name, std::move(done)});
+  LookUp::ask(std::make_unique<LookUp>(LookUp{*this, std::string(host), std::move(done)}));
   alarm_.ring_by(EventLoop::Clock::now() + tick);
 }
 
@@ -152,8 +162,11 @@ void Resolver::open_channel() {
                           readiness.write ? ready : ARES_SOCKET_BAD);
         });
   };
-  require(ares_init_options(&channel_, &options,
-                            ARES_OPT_TRIES | ARES_OPT_TIMEOUTMS | ARES_OPT_SOCK_STATE_CB));
+  // The machine's search domains belong with its own servers.
+  const int no_domains = options_.servers.empty() ? 0 : ARES_OPT_DOMAINS;
+  require(
+      ares_init_options(&channel_, &options,
+                        ARES_OPT_TRIES | ARES_OPT_TIMEOUTMS | ARES_OPT_SOCK_STATE_CB | no_domains));
   if (!options_.servers.empty()) {
     require(ares_set_servers_ports_csv(channel_, options_.servers.c_str()));
   }

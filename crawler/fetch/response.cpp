@@ -1,5 +1,7 @@
 #include "crawler/fetch/response.h"
 
+#include "crawler/web/content_coding.h"
+
 namespace crawler {
 
 void Response::disown_header(std::string_view name) {
@@ -58,6 +60,14 @@ Headers::Headers(const Response& response) {
       robots_tags.push_back(value);
     }
   });
+}
+
+bool decode_body(const Response& response, const Headers& headers,
+                 std::function<bool(std::string_view)> take) {
+  ContentDecoder decoder(headers.content_encoding, std::move(take));
+  response.body.read([&](std::string_view bytes) { return decoder.feed(bytes); });
+  decoder.finish();
+  return !decoder.failed();
 }
 
 bool is_redirect(int status) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -80,6 +81,10 @@ struct Headers {
   std::string_view tdm_reservation;
   std::vector<std::string_view> robots_tags;
 };
+
+// Gives the body without its content coding, until `take` returns false. False if it is corrupt.
+bool decode_body(const Response& response, const Headers& headers,
+                 std::function<bool(std::string_view)> take);
 
 bool is_redirect(int status);
 

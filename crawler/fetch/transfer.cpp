@@ -9,7 +9,8 @@
 #include <charconv>
 #include <utility>
 
-#include "crawler/web/html/page_scanner.h"
+#include "crawler/web/html/content_type.h"
+#include "crawler/web/one_of.h"
 
 namespace crawler {
 namespace {
@@ -32,10 +33,26 @@ bool may_hold_links(const Response& response) {
   return is_page;
 }
 
+bool may_be_live(const Response& response) {
+  std::string_view type = Headers(response).content_type;
+  return equals_any(ascii_lower(take_until(type, '/')), {"audio", "video", "multipart"}) ||
+         type.starts_with("event-stream");
+}
+
 // Less than this within the timeout is no real progress.
 constexpr uint64_t least_progress = 1024;
-// A body of unstated length may take this many timeouts. A live stream never ends otherwise.
+// A live stream never ends. So a body of unstated length gets this many timeouts. Unless its type
+// is that of a stream, it earns a second more for each so many bytes.
 constexpr int timeouts_for_an_unstated_length = 20;
+constexpr uint64_t bytes_that_earn_a_second = 64 << 10;
+// libcurl takes no more from one answer, and then none from us for the next request.
+constexpr int most_cookies_in_an_answer = 50;
+
+#if LIBCURL_VERSION_NUM >= 0x080600
+constexpr CURLcode header_too_large = CURLE_TOO_LARGE;
+#else
+constexpr CURLcode header_too_large = CURLE_OUT_OF_MEMORY;
+#endif
 
 template <class T>
 std::optional<T> leading_number(std::string_view text) {
@@ -149,7 +166,18 @@ void Transfer::set_headers(const std::vector<std::string>& extra) {
   if (extra.empty() && has_usual_headers_) return;
   has_usual_headers_ = extra.empty();
   curl_slist* list = nullptr;
-  for (const std::string& header : extra) list = curl_slist_append(list, header.c_str());
+  // Given apart, these join the site's cookies in the one header that a request may have.
+  constexpr std::string_view cookie = "cookie:";
+  std::string cookies;
+  for (const std::string& header : extra) {
+    if (starts_with_ignoring_case(header, cookie)) {
+      cookies.append(cookies.empty() ? "" : "; ")
+          .append(trim(std::string_view(header).substr(cookie.size())));
+    } else {
+      list = curl_slist_append(list, header.c_str());
+    }
+  }
+  curl_easy_setopt(handle(), CURLOPT_COOKIE, cookies.empty() ? nullptr : cookies.c_str());
   // A plain header, so that libcurl leaves the body as it came.
   if (std::none_of(extra.begin(), extra.end(), [](const std::string& header) {
         return starts_with_ignoring_case(header, "accept-encoding:");
@@ -176,6 +204,11 @@ void Transfer::prepare(Request request, ConnectionCount& connections) {
   const Url& url = *request_.url;
   // TLS hands over one record at a time, and needs memory of its own.
   curl_easy_setopt(handle(), CURLOPT_BUFFERSIZE, url.is_https() ? 16L << 10 : 48L << 10);
+  if (url.is_https()) {
+    curl_easy_setopt(handle(), CURLOPT_HTTP_VERSION,
+                     long{transport_.avoids_http2(url.authority()) ? CURL_HTTP_VERSION_1_1
+                                                                   : CURL_HTTP_VERSION_2TLS});
+  }
   curl_easy_setopt(handle(), CURLOPT_URL, std::string(url.href()).c_str());
   if (request_.address) {
     curl_easy_setopt(handle(), CURLOPT_REQUEST_TARGET, std::string(url.target()).c_str());
@@ -243,12 +276,15 @@ size_t Transfer::on_header(std::string_view line) {
       return size;
     }
     response_.status = progress_.status;
+  } else if (is_ascii_space(line[0])) {  // It goes on from the last line.
+    head.resize(head.size() - 2);
   } else if (starts_with_ignoring_case(line, "content-length:")) {
     progress_.length = leading_number<uint64_t>(trim(line.substr(line.find(':') + 1)));
   } else if (starts_with_ignoring_case(line, "transfer-encoding:")) {
     progress_.chunked = true;
   } else if (starts_with_ignoring_case(line, "set-cookie:")) {
-    progress_.sets_cookie = has_cookies_ = true;
+    has_cookies_ = true;
+    ++progress_.cookies_set;
   } else if (starts_with_ignoring_case(line, "retry-after:")) {
     progress_.has_retry_after = true;
   }
@@ -257,8 +293,7 @@ size_t Transfer::on_header(std::string_view line) {
 }
 
 size_t Transfer::on_body(std::string_view bytes) {
-  if (transport_.options().bytes_per_second != 0 &&
-      !transport_.take_bandwidth(bytes.size(), Clock::now())) {
+  if (!transport_.take_bandwidth(bytes.size())) {
     progress_.paused = true;
     return CURL_WRITEFUNC_PAUSE;
   }
@@ -296,14 +331,21 @@ bool Transfer::has_timed_out(Clock::time_point now) {
     progress_.size_when_moved = response_.body.size();
     progress_.moved_at = now;
   }
+  const auto allowed = timeouts_for_an_unstated_length * timeout +
+                       std::chrono::seconds(may_be_live(response_)
+                                                ? 0
+                                                : response_.body.size() / bytes_that_earn_a_second);
   if (now - progress_.moved_at > timeout) {
     fail(Failure::timeout, fmt::format("timed out: no real progress for {:g} s", timeout.count()));
-  } else if (!progress_.length &&
-             now - progress_.sent_at > timeouts_for_an_unstated_length * timeout) {
-    fail(Failure::endless, fmt::format("the body was cut: it had not ended after {:g} s",
-                                       timeouts_for_an_unstated_length * timeout.count()));
+  } else if (!progress_.length && now - progress_.sent_at > allowed) {
+    fail(Failure::endless,
+         fmt::format("the body was cut: it had not ended after {:g} s", allowed.count()));
   }
   return response_.failure != Failure::none;
+}
+
+bool Transfer::can_be_reused() const {
+  return progress_.cookies_set < most_cookies_in_an_answer;
 }
 
 void Transfer::fail(Failure failure, std::string error) {
@@ -318,10 +360,12 @@ void Transfer::classify(int code) {
     if (response_.status == 0) fail(Failure::cut_off, "the connection ended within the headers");
     return;
   }
+  if (result == CURLE_HTTP2 || result == CURLE_HTTP2_STREAM)
+    transport_.avoid_http2(request_.url->authority());
   const std::string detail = error_[0] != '\0' ? error_.data() : curl_easy_strerror(result);
   if (result == CURLE_PEER_FAILED_VERIFICATION || result == CURLE_SSL_CACERT_BADFILE) {
     fail(Failure::untrusted, detail + " (--cacert names the certificates to trust)");
-  } else if (result == CURLE_OUT_OF_MEMORY && progress_.sent) {
+  } else if (result == header_too_large && progress_.sent) {
     fail(Failure::permanent, "a header is over 100 KiB");
   } else if (result == CURLE_URL_MALFORMAT) {
     fail(Failure::permanent, detail);
@@ -346,7 +390,7 @@ void Transfer::finish(int code) {
     constexpr curl_off_t a_year = 365 * 24 * 3600;
     response_.retry_after = std::chrono::seconds(std::clamp<curl_off_t>(seconds, 0, a_year));
   }
-  if (progress_.sets_cookie) {
+  if (progress_.cookies_set > 0) {
     curl_slist* first = nullptr;
     curl_easy_getinfo(handle(), CURLINFO_COOKIELIST, &first);
     const List cookies(first, curl_slist_free_all);

@@ -59,6 +59,7 @@ class Transfer {
   bool has_timed_out(Clock::time_point now);
   // Takes libcurl's result code, and gives the response to whoever asked for it.
   void finish(int code);
+  bool can_be_reused() const;
 
  private:
   using List = std::unique_ptr<curl_slist, void (*)(curl_slist*)>;
@@ -92,7 +93,7 @@ class Transfer {
     bool sent = false;
     bool paused = false;
     bool chunked = false;
-    bool sets_cookie = false;
+    int cookies_set = 0;
     bool has_retry_after = false;
     int status = 0;
     std::optional<uint64_t> length;  // as declared

@@ -34,14 +34,27 @@ bool Transport::trust(void* ssl_context) {
   SSL_CTX_set1_cert_store(static_cast<SSL_CTX*>(ssl_context), certificates_.get());
   // Most connections are waiting, and need no buffers meanwhile.
   SSL_CTX_set_mode(static_cast<SSL_CTX*>(ssl_context), SSL_MODE_RELEASE_BUFFERS);
+  // Many servers end a body by closing the socket, without TLS's own farewell.
+  SSL_CTX_set_options(static_cast<SSL_CTX*>(ssl_context), SSL_OP_IGNORE_UNEXPECTED_EOF);
   return true;
 }
 
-bool Transport::take_bandwidth(size_t bytes, Clock::time_point now) {
+void Transport::avoid_http2(std::string_view authority) {
+  const std::lock_guard lock(mutex_);
+  without_http2_.put(authority, true, 0);
+}
+
+bool Transport::avoids_http2(std::string_view authority) {
+  const std::lock_guard lock(mutex_);
+  return without_http2_.find(authority) != nullptr;
+}
+
+bool Transport::take_bandwidth(size_t bytes) {
   if (options_.bytes_per_second == 0) return true;
   // Credit for this long may build up while paused transfers wait to be looked at again.
   constexpr auto slack = std::chrono::milliseconds(100);
   const std::lock_guard lock(mutex_);
+  const Clock::time_point now = Clock::now();
   if (paid_until_ > now) return false;
   paid_until_ = std::max(paid_until_, now - slack) +
                 std::chrono::nanoseconds(bytes * 1'000'000'000 / options_.bytes_per_second);

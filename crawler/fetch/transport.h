@@ -1,4 +1,5 @@
-// What the HTTP clients of all threads share: settings, trusted certificates and the rate limit.
+// What the HTTP clients of all threads share: settings, trusted certificates, the rate limit, and
+// the hosts whose HTTP/2 fails.
 #pragma once
 
 #include <atomic>
@@ -8,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "crawler/fetch/lru_cache.h"
 #include "storage/spool.h"
 
 struct x509_store_st;
@@ -39,7 +41,11 @@ class Transport {
   bool trust(void* ssl_context);
 
   // False if the rate limit has no room for more bytes now.
-  bool take_bandwidth(size_t bytes, Clock::time_point now);
+  bool take_bandwidth(size_t bytes);
+
+  // A host whose HTTP/2 has failed is asked in HTTP/1.1 from then on, as browsers do.
+  void avoid_http2(std::string_view authority);
+  bool avoids_http2(std::string_view authority);
 
  private:
   bool load_certificates();
@@ -50,6 +56,7 @@ class Transport {
   std::shared_ptr<x509_store_st> certificates_;
   std::mutex mutex_;
   Clock::time_point paid_until_;
+  LruCache<bool> without_http2_{256 << 10};
 };
 
 }  // namespace crawler

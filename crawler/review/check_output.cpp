@@ -4,7 +4,7 @@
 
 #include <utility>
 
-#include "crawler/engine/progress.h"
+#include "crawler/engine/figures.h"
 #include "crawler/export/json_line.h"
 #include "crawler/review/markup.h"
 #include "crawler/web/ascii.h"

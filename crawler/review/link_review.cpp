@@ -8,6 +8,8 @@
 #include "crawler/export/job_captures.h"
 #include "crawler/export/link_reader.h"
 #include "crawler/review/troubles.h"
+#include "crawler/web/html/refresh.h"
+#include "storage/folder.h"
 
 namespace crawler {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <numeric>
 
-#include "crawler/engine/progress.h"
+#include "crawler/engine/figures.h"
 #include "crawler/review/markup.h"
 #include "crawler/web/html/utf8.h"
 #include "crawler/web/url.h"

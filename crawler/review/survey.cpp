@@ -5,9 +5,9 @@
 #include <tbb/parallel_invoke.h>
 #include <utility>
 
+#include "crawler/engine/figures.h"
 #include "crawler/engine/job_state.h"
 #include "crawler/engine/link_intake.h"
-#include "crawler/engine/progress.h"
 #include "crawler/review/link_review.h"
 #include "crawler/web/ascii.h"
 

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "frontier/redirects.h"
+#include "storage/folder.h"
 
 namespace crawler {
 

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "dedup/damage.h"
+#include "storage/folder.h"
 #include "storage/sha1.h"
 
 namespace crawler {

@@ -20,6 +20,10 @@ constexpr bool is_ascii_alpha(char c) {
   return ascii_lower(c) >= 'a' && ascii_lower(c) <= 'z';
 }
 
+constexpr bool is_ascii_alphanumeric(char c) {
+  return is_ascii_alpha(c) || is_ascii_digit(c);
+}
+
 // The value of a hexadecimal digit, or -1.
 constexpr int hex_value(char c) {
   if (is_ascii_digit(c)) return c - '0';

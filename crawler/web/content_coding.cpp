@@ -141,8 +141,6 @@ ContentDecoder::ContentDecoder(std::string_view content_encoding_header, Sink si
   }
 }
 
-ContentDecoder::ContentDecoder(ContentDecoder&&) noexcept = default;
-ContentDecoder& ContentDecoder::operator=(ContentDecoder&&) noexcept = default;
 ContentDecoder::~ContentDecoder() = default;
 
 bool ContentDecoder::feed(std::string_view bytes) {

@@ -23,8 +23,6 @@ class ContentDecoder {
   using Sink = std::function<bool(std::string_view)>;
 
   ContentDecoder(std::string_view content_encoding_header, Sink sink);
-  ContentDecoder(ContentDecoder&&) noexcept;
-  ContentDecoder& operator=(ContentDecoder&&) noexcept;
   ~ContentDecoder();
 
   // False once stopped or failed.

@@ -42,7 +42,7 @@ std::string_view unwrapped(std::string_view text) {
   constexpr std::pair<std::string_view, std::string_view> quotes[] = {
       {"\"", "\""}, {"'", "'"}, {"<", ">"}, {"\u201C", "\u201D"}, {"\u2018", "\u2019"}};
   text = trim_blanks(text);
-  if (!text.empty() && (is_ascii_alpha(text.front()) || is_ascii_digit(text.front()))) return text;
+  if (!text.empty() && is_ascii_alphanumeric(text.front())) return text;
   for (const auto& [open, close] : quotes) {
     if (!text.starts_with(open)) continue;
     std::string_view inner = text.substr(open.size());

@@ -17,8 +17,7 @@ std::string_view without_trailing_dot(std::string_view host) {
 bool is_plausible_domain(std::string_view host) {
   char previous = '.';
   for (const char c : host) {
-    const bool fits =
-        c == '.' ? previous != '.' : is_ascii_alpha(c) || is_ascii_digit(c) || c == '-' || c == '_';
+    const bool fits = c == '.' ? previous != '.' : is_ascii_alphanumeric(c) || c == '-' || c == '_';
     if (!fits) return false;
     previous = c;
   }
@@ -91,12 +90,6 @@ class SeedParser {
   Url url_;
 };
 
-std::string_view take_word(std::string_view& text) {
-  const std::string_view word(text.begin(), std::find_if(text.begin(), text.end(), is_ascii_space));
-  text = trim(text.substr(word.size()));
-  return word;
-}
-
 // What a hosts file says about the machine itself.
 bool is_boilerplate(std::string_view name) {
   return name.find('.') == std::string_view::npos || name == "0.0.0.0" ||
@@ -114,11 +107,12 @@ class DomainParser {
     if (entry.starts_with('!') || entry.starts_with(';')) return true;  // comments in filter lists
     std::string_view names = entry;
     std::string_view first = take_word(names);
+    names = trim(names);
     if (names.empty()) return parse_name(entry, on_host);
 
     if (!Address::parse(take_until(first, '%'))) return false;
     bool all_good = true;
-    while (!names.empty()) {
+    for (; !names.empty(); names = trim(names)) {
       const std::string_view name = take_word(names);
       if (!is_boilerplate(name) && !parse_name(name, on_host)) all_good = false;
     }

@@ -75,7 +75,7 @@ std::optional<std::chrono::milliseconds> parse_delay(std::string_view text) {
 }
 
 constexpr bool is_unreserved(char c) {
-  return is_ascii_alpha(c) || is_ascii_digit(c) || c == '-' || c == '.' || c == '_' || c == '~';
+  return is_ascii_alphanumeric(c) || c == '-' || c == '.' || c == '_' || c == '~';
 }
 
 // Of the reserved characters, "*" and "$" are missing because a rule must escape them to mean them
@@ -103,6 +103,25 @@ void append_normalised(std::string_view text, std::string& out) {
     }
     text.remove_prefix(escaped ? 3 : 1);
   }
+}
+
+// In a query, ":" and "/" mean the same escaped or not (RFC 9309, figure 4).
+std::string with_query_respelt(std::string_view target, bool escaped) {
+  std::string respelt(take_until(target, '?'));
+  for (respelt += '?'; !target.empty();) {
+    const std::optional<char> unescaped = leading_percent_escape(target);
+    const char c = unescaped.value_or(target.front());
+    const std::string_view spelling = target.substr(0, unescaped ? 3 : 1);
+    target.remove_prefix(spelling.size());
+    if (c != ':' && c != '/') {
+      respelt += spelling;
+    } else if (escaped) {
+      append_percent_escape(c, respelt);
+    } else {
+      respelt += c;
+    }
+  }
+  return respelt;
 }
 
 void append_pattern(std::string_view path, std::string& out) {
@@ -263,16 +282,10 @@ std::string_view Robots::pattern(const Rule& rule) const {
   return {patterns_.data() + rule.offset, rule.size};
 }
 
-const Robots::Rule* Robots::deciding_rule(std::string_view target) const {
-  if (rules_.empty() || target == "/robots.txt") return nullptr;
-  std::string normalised;
-  if (!std::all_of(target.begin(), target.end(), is_plain)) {
-    append_normalised(target, normalised);
-    target = normalised;
-  }
-
+// `target` is normalised. Returns the end of the rules if none matches.
+Robots::Rules::const_iterator Robots::first_match(std::string_view target) const {
   size_t searched = 0;
-  for (const Rule& rule : rules_) {
+  return std::find_if(rules_.begin(), rules_.end(), [&](const Rule& rule) {
     std::string_view wanted = pattern(rule);
     const bool anchored = wanted.back() == '$';
     wanted.remove_suffix(anchored);
@@ -281,28 +294,29 @@ const Robots::Rule* Robots::deciding_rule(std::string_view target) const {
     const auto [in_pattern, in_target] =
         std::mismatch(wanted.begin(), wanted.end(), target.begin(), target.end());
     const std::string_view rest(in_target, target.end());
-    if (in_pattern == wanted.end()) {
-      if (!anchored || rest.empty()) return &rule;
-    } else if (*in_pattern == '*') {
-      searched += rest.size();
-      const bool matches =
-          searched > max_wildcard_search
-              ? !rule.allow
-              : matches_after_wildcard({in_pattern + 1, wanted.end()}, anchored, rest);
-      if (matches) return &rule;
-    }
-  }
-  return nullptr;
-}
-
-bool Robots::allows(std::string_view target) const {
-  const Rule* rule = deciding_rule(target);
-  return !rule || rule->allow;
+    if (in_pattern == wanted.end()) return !anchored || rest.empty();
+    if (*in_pattern != '*') return false;
+    searched += rest.size();
+    return searched > max_wildcard_search
+               ? !rule.allow
+               : matches_after_wildcard({in_pattern + 1, wanted.end()}, anchored, rest);
+  });
 }
 
 std::optional<std::string> Robots::forbidding_rule(std::string_view target) const {
-  const Rule* rule = deciding_rule(target);
-  if (!rule || rule->allow) return std::nullopt;
+  if (rules_.empty() || target == "/robots.txt") return std::nullopt;
+  std::string normalised;
+  if (!std::all_of(target.begin(), target.end(), is_plain)) {
+    append_normalised(target, normalised);
+    target = normalised;
+  }
+  auto rule = first_match(target);
+  if (target.find_first_of(":/%", target.find('?')) != std::string_view::npos) {
+    for (const bool escaped : {false, true}) {
+      rule = std::min(rule, first_match(with_query_respelt(target, escaped)));
+    }
+  }
+  if (rule == rules_.end() || rule->allow) return std::nullopt;
   return std::string("Disallow: ").append(pattern(*rule));
 }
 

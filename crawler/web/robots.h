@@ -19,10 +19,8 @@ class Robots {
   // Never fails. Reads the first max_robots_size bytes, less a line that the limit cuts.
   static Robots parse(std::string_view body, std::string_view token);
 
-  // `target` is a path and query, as Url::target() gives them. The cost is bounded: a target that
-  // many thousands of wildcard rules would have to be searched for is taken to be forbidden.
-  bool allows(std::string_view target) const;
-  // The line that forbids the target, such as "Disallow: /private".
+  // The line that forbids a path and query, such as "Disallow: /private". The cost is bounded: a
+  // target that many thousands of wildcard rules would have to be searched for counts as forbidden.
   std::optional<std::string> forbidding_rule(std::string_view target) const;
 
   std::optional<std::chrono::milliseconds> crawl_delay() const { return crawl_delay_; }
@@ -43,11 +41,13 @@ class Robots {
     bool allow;
   };
 
+  using Rules = std::vector<Rule>;
+
   std::string_view pattern(const Rule& rule) const;
-  const Rule* deciding_rule(std::string_view target) const;
+  Rules::const_iterator first_match(std::string_view target) const;
 
   std::string patterns_;
-  std::vector<Rule> rules_;  // by falling precedence, so the first that matches decides
+  Rules rules_;  // by falling precedence, so the first that matches decides
   std::optional<std::chrono::milliseconds> crawl_delay_;
   std::vector<std::string> sitemaps_;
   std::string content_signal_;

@@ -26,4 +26,8 @@ std::string_view registrable_domain(std::string_view host) {
   return domain ? host.substr(domain - terminated.c_str()) : host;
 }
 
+std::string_view public_suffix_edition() {
+  return psl_builtin_sha1sum();
+}
+
 }  // namespace crawler

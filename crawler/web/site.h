@@ -10,4 +10,7 @@ namespace crawler {
 // Any thread may call it.
 std::string_view registrable_domain(std::string_view host);
 
+// Differs between two editions of the list.
+std::string_view public_suffix_edition();
+
 }  // namespace crawler

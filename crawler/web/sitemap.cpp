@@ -110,8 +110,6 @@ class SitemapReader::Pipeline {
 };
 
 SitemapReader::SitemapReader(Sink sink) : pipeline_(std::make_unique<Pipeline>(std::move(sink))) {}
-SitemapReader::SitemapReader(SitemapReader&&) noexcept = default;
-SitemapReader& SitemapReader::operator=(SitemapReader&&) noexcept = default;
 SitemapReader::~SitemapReader() = default;
 
 bool SitemapReader::feed(std::string_view bytes) {
@@ -120,10 +118,6 @@ bool SitemapReader::feed(std::string_view bytes) {
 
 void SitemapReader::finish() {
   pipeline_->finish();
-}
-
-bool SitemapReader::recognised() const {
-  return pipeline_->recognised();
 }
 
 std::string_view SitemapReader::problem() const {

@@ -19,8 +19,6 @@ class SitemapReader {
   using Sink = std::function<void(SitemapEntry, std::string_view url)>;
 
   explicit SitemapReader(Sink sink);
-  SitemapReader(SitemapReader&&) noexcept;
-  SitemapReader& operator=(SitemapReader&&) noexcept;
   ~SitemapReader();
 
   // False when the reader wants no more.
@@ -28,8 +26,6 @@ class SitemapReader {
   // Marks the end of the file. May still call the sink.
   void finish();
 
-  // Whether the bytes are a sitemap at all, and not an error page, say.
-  bool recognised() const;
   // Why some URLs may have been missed, such as "cut short". Empty if none were.
   std::string_view problem() const;
 

@@ -33,7 +33,7 @@ constexpr std::array<uint8_t, 256> stops_of_byte = [] {
     if (byte <= ' ' || byte > '~') {
       table[byte] = userinfo_stops | path_stops | query_stops | fragment_stops;
     }
-    if (!is_ascii_alpha(c) && !is_ascii_digit(c) && c != '+' && c != '-' && c != '.') {
+    if (!is_ascii_alphanumeric(c) && c != '+' && c != '-' && c != '.') {
       table[byte] |= scheme_stops;
     }
   }

@@ -30,7 +30,6 @@ class Url {
   std::string_view without_fragment() const { return slice(0, fragment_); }
 
   // "http" or "https".
-  std::string_view scheme() const { return href().substr(0, https_ ? 5 : 4); }
   bool is_https() const { return https_; }
 
   // Percent-encoded, as in href().

@@ -3,6 +3,7 @@
 
 #include "dedup/key_set.h"
 #include "dedup/scalable_filter.h"
+#include "storage/folder.h"
 
 int main() try {
   constexpr size_t memory = 64 << 20;

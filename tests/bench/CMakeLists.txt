@@ -1,3 +1,4 @@
+add_subdirectory(../locks locks)
 find_library(libbloom bloom REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
@@ -6,9 +7,10 @@ target_link_libraries(bench PRIVATE test_support test_web dedup nlohmann_json::n
                                     TBB::tbb ${libbloom} web html CURL::libcurl PkgConfig::gumbo
                                     ZLIB::ZLIB)
 target_compile_definitions(bench PRIVATE BLOOMCRAWL_PROGRAM="$<TARGET_FILE:bloomcrawl>"
+  LOCK_METER="$<TARGET_FILE:lock_meter>"
   BENCH_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}"
   WARCIO_PROGRAM="${PROJECT_SOURCE_DIR}/tests/e2e/node_modules/.bin/warcio")
-add_dependencies(bench bloomcrawl)
+add_dependencies(bench bloomcrawl lock_meter)
 # Only the files that time work in process need to be quick.
 list(FILTER sources EXCLUDE REGEX "filter_|parts|seen_commands")
 set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -O0)

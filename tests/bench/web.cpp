@@ -5,6 +5,7 @@
 
 #include <atomic>
 #include <fstream>
+#include <sstream>
 #include <thread>
 
 #include "tests/bench/cases.h"
@@ -129,6 +130,23 @@ void one_host(Table& table) {
   table.times("One host: wget2, per CPU second", times[1].cpu / times[0].cpu, 3);
   table.figure("32 threads: CPU time against the default's", times[2].cpu / times[0].cpu);
   table.figure("a second thread: times as fast", times[3].wall / times[4].wall);
+
+  for (const int threads : {2, 32}) {
+    Command command = crawl_of(seed, {"--per-host", "64", "--threads", std::to_string(threads)});
+    command.environment["LD_PRELOAD"] = LOCK_METER;
+    const Outcome outcome = web.fetching(command)();
+    std::istringstream figures(outcome.err.substr(outcome.err.rfind("locks ") + 6));
+    double taken = 0;
+    double waits = 0;
+    double seconds = 0;
+    figures >> taken >> waits >> seconds;
+    const auto figure = [&](const char* name, double value) {
+      table.figure(fmt::format("{} threads: {}", threads, name), value);
+    };
+    figure("locks taken for a page", taken / static_cast<double>(shape.pages));
+    figure("percent of them that must wait", 100 * waits / taken);
+    figure("percent of a thread's time in waits", 100 * seconds / threads / outcome.wall.count());
+  }
 }
 
 void many_hosts(Table& table) {

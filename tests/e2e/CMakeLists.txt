@@ -5,6 +5,7 @@ bloomcrawl_tests(e2e_tests . test_web nlohmann_json::nlohmann_json OpenSSL::Cryp
                  PkgConfig::brotli_encoder PkgConfig::zstd ICU::uc)
 target_compile_definitions(e2e_tests PRIVATE
   BLOOMCRAWL_PROGRAM="$<TARGET_FILE:bloomcrawl>"
+  SOURCE_FOLDER="${PROJECT_SOURCE_DIR}"
   BUILD_FOLDER="${PROJECT_BINARY_DIR}"
   CMAKE_PROGRAM="${CMAKE_COMMAND}"
   TESTWEB_PROGRAM="$<TARGET_FILE:testweb>"

@@ -66,6 +66,16 @@ TEST(Assets, ThatAreAlsoLinksLoseNothingEitherWay) {
               ElementsAre("/", "/behind", "/first", "/late.css", "/page", "/photo.jpg"));
 }
 
+TEST(Assets, ThatWereLinksFirstAreFollowedToAnotherSite) {
+  Site site;
+  const Site cdn("127.0.0.2");
+  site.on("/", page_linking({"/photo.JPG", "/out"}));
+  site.on("/photo.JPG", redirect(cdn.url("/photo")));
+  site.on("/out", redirect(cdn.url("/page")));
+  ASSERT_THAT(Job().crawl({site.url(), "--assets", "--allow-net", "127.0.0.2/32"}), Exits(0));
+  EXPECT_THAT(cdn.journal().targets(), ElementsAre("/photo"));
+}
+
 TEST(Assets, ThatImportWithoutEndAreCut) {
   Site site;
   site.on("/", html("<style>@import 's';</style>"));
@@ -121,10 +131,11 @@ TEST_F(Copies, AreStoredOnceAcrossThreadsAndRunsAndKeepTheirLinks) {
   const Record original = job.response(revisits[0].field("WARC-Refers-To-Target-URI"));
   for (const Record& revisit : revisits) {
     EXPECT_EQ(revisit.field("WARC-Profile"),
-              "http://netpreserve.org/warc/1.1/revisits/identical-payload-digest");
+              "http://netpreserve.org/warc/1.1/revisit/identical-payload-digest");
     EXPECT_EQ(revisit.field("WARC-Refers-To-Target-URI"), original.url());
     EXPECT_EQ(revisit.field("WARC-Refers-To-Date"), original.field("WARC-Date"));
     EXPECT_EQ(revisit.field("WARC-Payload-Digest"), original.field("WARC-Payload-Digest"));
+    EXPECT_EQ(revisit.field("WARC-Truncated"), "length");
     EXPECT_EQ(revisit.payload(), "");
     EXPECT_EQ(job.page(revisit.url()).title, "Copy");
     EXPECT_EQ(job.response(revisit.url() + "tiny").payload(), "tiny");

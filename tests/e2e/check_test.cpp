@@ -176,5 +176,11 @@ TEST_F(Check, FindsTheBrokenLinksOfPythonsManualAndNoOthers) {
   }
 }
 
+TEST_F(Check, ASiteThatIsDownBehindItsGatewayIsDead) {
+  site.on("/", page_linking({other.url("/page")}));
+  other.otherwise(respond(502));
+  EXPECT_THAT(check({"--allow-net", "127.0.0.0/8"}), AllOf(Exits(1), Says("502")));
+}
+
 }  // namespace
 }  // namespace e2e

@@ -292,5 +292,16 @@ TEST_F(Damage, ANewerFormatIsRefusedByName) {
   EXPECT_TRUE(read_file(job_.folder() / "crawl.db") == database);
 }
 
+TEST(Resume, WithAnOlderDatabaseRemovesNoLaterWarc) {
+  const Web web({.pages = 10});
+  Job job;
+  ASSERT_THAT(job.crawl({web.url(), "--max-pages", "3"}), Exits(0));
+  const std::string older = read_file(job.folder() / "crawl.db");
+  ASSERT_THAT(job.resume({"--max-pages", "none"}), Exits(0));
+  write_file(job.folder() / "crawl.db", older);
+  EXPECT_THAT(job.resume(), AllOf(Exits(1), Says("does not know")));
+  EXPECT_THAT(job.files("warc", ".gz"), SizeIs(2));
+}
+
 }  // namespace
 }  // namespace e2e

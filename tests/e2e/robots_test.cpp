@@ -207,5 +207,29 @@ TEST(Sitemap, IndexesNestedWithoutEndAreCut) {
   EXPECT_THAT(site.journal().targets(), SizeIs(AllOf(Gt(1), Lt(50))));
 }
 
+TEST(RobotsTxt, IsReadOnceANameThatWasMissingExists) {
+  Site site;
+  site.on("/robots.txt", text("User-agent: *\nDisallow: /\n"));
+  Job job;
+  EXPECT_THAT(job.crawl({site.url_at("late.test", "/")}), AllOf(Exits(1), Says("no such host")));
+  job.dns.add("late.test");
+  job.resume({"--retry-failed"});
+  EXPECT_THAT(site.journal().targets(), IsEmpty());
+  EXPECT_EQ(job.status().skipped, 1);
+}
+
+TEST(RobotsTxt, ThatCannotBeHadForGoodAllowsNothing) {
+  const Site guarded("127.0.0.2");
+  for (const Reply& reply :
+       {text("", {"X-Long: " + std::string(110'000, 'x')}), redirect(guarded.url("/robots.txt"))}) {
+    Site site;
+    site.on("/robots.txt", reply);
+    Job job;
+    EXPECT_THAT(job.crawl({site.url(), "--retries", "0"}), Exits(1));
+    EXPECT_THAT(site.journal().targets(), IsEmpty());
+    EXPECT_EQ(job.status().queued, 1);
+  }
+}
+
 }  // namespace
 }  // namespace e2e

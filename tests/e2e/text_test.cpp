@@ -88,6 +88,23 @@ TEST_F(PageExport, AfterARecrawlEachPageHasItsLatestText) {
   EXPECT_THAT(column(lines({"--format", "text", "--changed"}), "text"), ElementsAre("new"));
 }
 
+TEST_F(PageExport, ACopyHasItsOwnHeaders) {
+  const std::string body = "<p>" + repeated("word ", 200) + "<a href=/copy></a>";
+  site.on("/", html(body, {"X-Robots-Tag: noindex", "Refresh: 5; url=/copy?later"}));
+  site.on("/copy", html(body, {"Content-Language: cy"}));
+  ASSERT_THAT(job.crawl({site.url()}), Exits(0));
+  ASSERT_EQ(job.status().revisits, 1);
+  EXPECT_THAT(column(lines({"--format", "text"}), "lang"), ElementsAre("cy"));
+  EXPECT_THAT(column(lines({"--format", "links"}), "kind"), ElementsAre("link", "link", "refresh"));
+}
+
+TEST_F(PageExport, AnUnchangedPageMayHaveOptedOutSince) {
+  site.in_turn("/", {html("<p>words", {"ETag: \"1\""}), raw(head(304, {"X-Robots-Tag: noai"}))});
+  ASSERT_THAT(job.crawl({site.url()}), Exits(0));
+  ASSERT_THAT(run(job.command({"recrawl", "job"})), Exits(0));
+  EXPECT_THAT(lines({"--format", "text"}), IsEmpty());
+}
+
 TEST_F(PageExport, CompressesByTheOutputsName) {
   const Web web({.pages = 300});
   ASSERT_THAT(job.crawl({web.url()}), Exits(0));
@@ -171,6 +188,19 @@ TEST_F(Extract, ReadsHtmlAsPeopleSaveIt) {
                                        "<a href=c>d")),
                      "text"),
               ElementsAre("[d](https://a.test/b/c)"));
+}
+
+TEST_F(Extract, ReadsWhatWarcLeavesOptional) {
+  const std::string block = head(200, {"Content-Type: text/html"}) + "<p>words";
+  const std::string warc = fmt::format(
+      "WARC/1.1\r\nWARC-Type: response\r\nWARC-Target-URI:\r\n http://a.test/\r\n"
+      "WARC-Segment-Number: 1\r\nContent-Length: {}\r\n\r\n{}\r\n\r\n",
+      block.size(), block);
+  std::string packed(ZSTD_compressBound(warc.size()), '\0');
+  packed.resize(ZSTD_compress(packed.data(), packed.size(), warc.data(), warc.size(), 1));
+  const std::vector<json> lines = json_lines(output({"-"}, packed));
+  EXPECT_THAT(column(lines, "url"), ElementsAre("http://a.test/"));
+  EXPECT_THAT(column(lines, "warning"), ElementsAre(HasSubstr("first segment")));
 }
 
 TEST_F(Extract, ReadsWgetsWarcsAndAsMuchAsItCanOfABadOne) {

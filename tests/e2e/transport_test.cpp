@@ -304,5 +304,52 @@ TEST_F(Tls, KeepsSecretsFromGoingDownToHttp) {
               AllOf(SizeIs(2), Each(Field(&Request::head, Not(HasSubstr("hush"))))));
 }
 
+TEST_F(Tls, FallsBackFromAnHttp2ThatFails) {
+  Nginx broken({job_.scratch() / "site", "secure.test", "add_header Upgrade h2 always;"});
+  ASSERT_THAT(job_.crawl({broken.tls_url("/"), "--cacert", broken.certificate()}), Exits(0));
+  EXPECT_EQ(job_.status().fetched, 22);
+  EXPECT_EQ(broken.take_log().back().protocol, "HTTP/1.1");
+}
+
+TEST(NameServer, ThatFailsDoesNotMeanThatTheNameIsMissing) {
+  const Web web({.pages = 3});
+  Job job;
+  job.dns.add("a.test");
+  job.dns.fail("a.test");
+  EXPECT_THAT(job.crawl({web.url_at("a.test", "/"), "--retries", "0"}), Exits(1));
+  EXPECT_EQ(job.status().queued, 1);
+}
+
+TEST(FoldedHeader, IsOneLine) {
+  Site site;
+  site.on("/", respond(302, "", {"Location:\r\n /there"}));
+  ASSERT_THAT(Job().crawl({site.url()}), Exits(0));
+  EXPECT_THAT(site.journal().targets(), ElementsAre("/", "/there"));
+}
+
+TEST(FiftyCookies, InOneAnswerCostNoOthers) {
+  Site site;
+  Headers many = numbered("Set-Cookie: c", 60);
+  for (std::string& cookie : many) cookie += "=1";
+  site.on("/", page_linking({"/many"}, {"Set-Cookie: session=1"}));
+  site.on("/many", page_linking({"/next"}, many));
+  ASSERT_THAT(Job().crawl({site.url(), "--threads", "1"}), Exits(0));
+  EXPECT_THAT(site.journal().requests_for("/next").at(0).header("Cookie"), HasSubstr("session=1"));
+}
+
+TEST(SlowAnswer, OfUnstatedLengthIsCutOnlyIfItIsAStream) {
+  Site site;
+  for (const std::string type : {"text/csv", "audio/mpeg"}) {
+    site.on("/" + type,
+            Reply{{{head(200, {"Content-Type: " + type})}, {std::string(10'000, 'x'), 20ms, 600}},
+                  Ending::close});
+  }
+  Job job;
+  job.crawl(
+      {site.url("/text/csv"), site.url("/audio/mpeg"), "--timeout", "0.5", "--per-host", "2"});
+  EXPECT_EQ(job.page(site.url("/text/csv")).bytes, 6'000'000);
+  EXPECT_THAT(job.page(site.url("/audio/mpeg")).warning, HasSubstr("had not ended"));
+}
+
 }  // namespace
 }  // namespace e2e

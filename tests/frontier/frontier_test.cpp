@@ -261,5 +261,18 @@ TEST(Paging, EveryUrlIsFinishedExactlyOnceAndPolitely) {
   }
 }
 
+TEST_F(Queue, IsNotHeldUpByAClockThatWasSetBack) {
+  open({1s, 1});
+  add(2, "first");
+  add(2, "second");
+  EXPECT_THAT(send(), ElementsAre("first"));
+  answer();
+  commit();
+  now -= 100h;
+  open({1s, 1});
+  EXPECT_THAT(send(), IsEmpty());
+  EXPECT_THAT(send_after(1s), ElementsAre("second"));
+}
+
 }  // namespace
 }  // namespace frontier

@@ -21,7 +21,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
 
   std::string_view body(reinterpret_cast<const char*>(data), size);
   const Robots robots = Robots::parse(body, "bloomcrawl");
-  require(robots.allows("/robots.txt"));
+  require(!robots.forbidding_rule("/robots.txt"));
   require(robots.crawl_delay().value_or(std::chrono::milliseconds(0)).count() >= 0);
   require(robots.memory() <= 1024 + 16 * size);
 
@@ -31,7 +31,6 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     crawler::take_until(link, ':');
     if (crawler::resolve(link, &base, url) != crawler::UrlStatus::ok) continue;
     const std::optional<std::string> rule = robots.forbidding_rule(url.target());
-    require(robots.allows(url.target()) == !rule);
     if (!rule) continue;
     for (const char c : *rule) require(c >= ' ' && c <= '~');
   }

@@ -4,6 +4,8 @@
 #include <cstdlib>
 #include <string>
 
+#include "crawler/web/html/content_type.h"
+#include "crawler/web/html/refresh.h"
 #include "crawler/web/html/utf8.h"
 #include "tests/web/html/scan.h"
 

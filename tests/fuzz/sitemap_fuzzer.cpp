@@ -26,7 +26,6 @@ Reading read_in_pieces(std::string_view bytes, size_t piece) {
   for (size_t at = 0; at < bytes.size() && reader.feed(bytes.substr(at, piece));) at += piece;
   reader.finish();
   reading.has_problem = !reader.problem().empty();
-  require(reader.recognised() || (reading.has_problem && reading.urls.empty()));
   return reading;
 }
 

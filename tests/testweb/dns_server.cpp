@@ -66,11 +66,17 @@ void DnsServer::add(const std::string& name, const std::string& ipv4_address) {
   }
   const std::lock_guard lock(mutex_);
   addresses_[name] = bytes;
+  failing_.erase(name);
 }
 
 void DnsServer::ignore(const std::string& name) {
   const std::lock_guard lock(mutex_);
   ignored_.insert(name);
+}
+
+void DnsServer::fail(const std::string& name) {
+  const std::lock_guard lock(mutex_);
+  failing_.insert(name);
 }
 
 std::string DnsServer::address() const {
@@ -106,11 +112,13 @@ std::optional<std::string> DnsServer::answer(std::string_view query) {
 
   const auto found = addresses_.find(question->name);
   const bool exists = found != addresses_.end();
-  const bool has_record = exists && question->wants_ipv4;
+  const bool fails = question->wants_ipv4 && failing_.contains(question->name);
+  const bool has_record = exists && question->wants_ipv4 && !fails;
   std::string reply(query.substr(0, 2));               // the query's id
   reply += exists ? "\x85\x80"sv : "\x85\x83"sv;       // authoritative; no error or no such name
   reply += has_record ? "\0\1\0\1"sv : "\0\1\0\0"sv;   // questions and answers
   reply.append("\0\0\0\0"sv).append(question->bytes);  // no other sections
+  if (fails) reply[3] = '\x82';
   if (has_record) {
     // The question's name, type A, class IN, 300 seconds to live, four bytes.
     reply.append("\xc0\x0c\0\1\0\1\0\0\x01\x2c\0\4"sv).append(found->second);

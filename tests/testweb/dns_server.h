@@ -22,6 +22,9 @@ class DnsServer {
   // Questions about this name get no answer at all.
   void ignore(const std::string& name);
 
+  // Questions about its IPv4 address get SERVFAIL, until it is added again.
+  void fail(const std::string& name);
+
   // "127.0.0.1:5353"
   std::string address() const;
   // How often the IPv4 address of this name was asked for.
@@ -36,6 +39,7 @@ class DnsServer {
   mutable std::mutex mutex_;
   std::map<std::string, std::string> addresses_;  // four bytes each
   std::set<std::string> ignored_;
+  std::set<std::string> failing_;
   std::map<std::string, int> questions_;
   std::thread thread_;
 };

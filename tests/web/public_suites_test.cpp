@@ -57,7 +57,7 @@ TEST(PublicSuites, UrlsResolveAsInTheWebPlatformTests) {
     ++resolved;
     EXPECT_EQ(status, UrlStatus::ok);
     EXPECT_EQ(url.href(), text_of(test, "href"));
-    EXPECT_EQ(std::string(url.scheme()) + ':', protocol);
+    EXPECT_EQ(url.is_https() ? "https:" : "http:", protocol);
     EXPECT_EQ(url.username(), text_of(test, "username"));
     EXPECT_EQ(url.password(), text_of(test, "password"));
     EXPECT_EQ(url.authority(), text_of(test, "host"));
@@ -99,7 +99,8 @@ TEST(PublicSuites, RobotsVerdictsAreGooglesExceptWhereRfc9309Differs) {
         Robots::parse(base64_decode(text_of(test, "robots_base64")), text_of(test, "agent"));
     Url url;
     ASSERT_EQ(resolve(text_of(test, "url"), nullptr, url), UrlStatus::ok) << name;
-    EXPECT_EQ(robots.allows(url.target()), test["allowed"].get<bool>() != reversed.contains(name))
+    EXPECT_EQ(!robots.forbidding_rule(url.target()),
+              test["allowed"].get<bool>() != reversed.contains(name))
         << name;
     ++checked;
   }
@@ -140,8 +141,8 @@ TEST(PublicSuites, CrawlerCommonsRobotsFilesMeanWhatTheySay) {
       {"wildcards", "any", "/gp/help", "/gp/cart/view"},
   };
   for (const auto& [file, agent, allowed, forbidden] : verdicts) {
-    EXPECT_TRUE(robots(file, agent).allows(allowed)) << file;
-    EXPECT_FALSE(robots(file, agent).allows(forbidden)) << file;
+    EXPECT_FALSE(robots(file, agent).forbidding_rule(allowed)) << file;
+    EXPECT_TRUE(robots(file, agent).forbidding_rule(forbidden)) << file;
   }
   EXPECT_EQ(robots("astore.amazon.com-robots", "any").crawl_delay(), 5s);
   EXPECT_EQ(robots("dos-line-endings", "any").crawl_delay(), 1s);

@@ -142,15 +142,25 @@ Robots with_rules(const std::string& rules) {
   return robots_of("User-agent: *\n" + rules);
 }
 
+TEST(Robots, InAQueryAColonOrSlashMayBeEscapedOrNot) {
+  const Robots robots =
+      with_rules("Disallow: /a?u=https://x\nDisallow: /b?u=https%3a%2f%2fx\nDisallow: /c/d\n");
+  for (const char* target :
+       {"/a?u=https%3A%2F%2Fx", "/a?u=https://x", "/b?u=https://x", "/b?u=https:%2F/x"}) {
+    EXPECT_TRUE(robots.forbidding_rule(target)) << target;
+  }
+  EXPECT_FALSE(robots.forbidding_rule("/c%2Fd?u=/"));
+}
+
 TEST(Robots, MergesTheGroupsThatNameTheWholeToken) {
   const Robots robots = robots_of(
       "User-agent: bloom\nDisallow: /1\nUser-agent: BloomCrawl/2\nDisallow: /2\n"
       "User-agent: *\nDisallow: /3\nUser-agent: bloomcrawl\nDisallow: /4\n");
-  EXPECT_TRUE(robots.allows("/1"));
-  EXPECT_FALSE(robots.allows("/2"));
-  EXPECT_TRUE(robots.allows("/3"));
-  EXPECT_FALSE(robots.allows("/4"));
-  EXPECT_TRUE(Robots().allows("/"));
+  EXPECT_FALSE(robots.forbidding_rule("/1"));
+  EXPECT_TRUE(robots.forbidding_rule("/2"));
+  EXPECT_FALSE(robots.forbidding_rule("/3"));
+  EXPECT_TRUE(robots.forbidding_rule("/4"));
+  EXPECT_FALSE(Robots().forbidding_rule("/"));
 }
 
 TEST(Robots, NamesTheLongestRuleAndLetsAllowWinATie) {
@@ -159,7 +169,7 @@ TEST(Robots, NamesTheLongestRuleAndLetsAllowWinATie) {
   EXPECT_EQ(robots.forbidding_rule("/b"), "Disallow: /");
   EXPECT_EQ(robots.forbidding_rule("/a/x.gif.gif"), "Disallow: /a/*.gif$");
   EXPECT_EQ(robots.forbidding_rule("/a/x.gif?v=1"), std::nullopt);
-  EXPECT_TRUE(robots.allows("/robots.txt"));
+  EXPECT_FALSE(robots.forbidding_rule("/robots.txt"));
 }
 
 TEST(Robots, ComparesEscapesByWhatTheyMean) {
@@ -167,10 +177,10 @@ TEST(Robots, ComparesEscapesByWhatTheyMean) {
       "Disallow: /%7eme\nDisallow: /a%2fb\nDisallow: /caf\u00E9 x\nDisallow: /star%2A\n"
       "Disallow: /us$d\nDisallow: /?q='\n");
   for (const char* target : {"/~me", "/a%2Fb", "/caf%c3%a9%20x", "/star*", "/us$d", "/?q=%27"}) {
-    EXPECT_FALSE(robots.allows(target)) << target;
+    EXPECT_TRUE(robots.forbidding_rule(target)) << target;
   }
-  EXPECT_TRUE(robots.allows("/a/b"));
-  EXPECT_TRUE(robots.allows("/start"));
+  EXPECT_FALSE(robots.forbidding_rule("/a/b"));
+  EXPECT_FALSE(robots.forbidding_rule("/start"));
 }
 
 TEST(Robots, DropsALineThatTheSizeLimitCuts) {
@@ -178,17 +188,17 @@ TEST(Robots, DropsALineThatTheSizeLimitCuts) {
   const std::string cut = "Disallow: /";
   const std::string padding(max_robots_size - head.size() - cut.size(), '\n');
   const Robots robots = robots_of(head + padding + cut + "late\n");
-  EXPECT_FALSE(robots.allows("/early"));
-  EXPECT_TRUE(robots.allows("/late"));
+  EXPECT_TRUE(robots.forbidding_rule("/early"));
+  EXPECT_FALSE(robots.forbidding_rule("/late"));
   EXPECT_LT(robots.memory(), 1024U);
 }
 
 TEST(Robots, BoundsTheWorkOfWildcardsAndThenErrsTowardForbidding) {
   const std::string target = "/" + repeated("a", 8000);
-  EXPECT_TRUE(with_rules("Disallow: /" + repeated("*a", 2000) + "b\n").allows(target));
+  EXPECT_FALSE(with_rules("Disallow: /" + repeated("*a", 2000) + "b\n").forbidding_rule(target));
   const Robots robots = with_rules(repeated("Disallow: /*aab\n", 20'000));
-  EXPECT_TRUE(robots.allows("/an/ordinary/page.html"));
-  EXPECT_FALSE(robots.allows(target));
+  EXPECT_FALSE(robots.forbidding_rule("/an/ordinary/page.html"));
+  EXPECT_TRUE(robots.forbidding_rule(target));
 }
 
 TEST(Robots, ExtensionCrawlDelayIsSecondsForTheAgentsAboveIt) {

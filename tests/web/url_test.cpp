@@ -37,7 +37,7 @@ std::string resolved(std::string_view link, std::string_view base = "http://a.te
 
 TEST(Url, NamesItsParts) {
   Url url = url_of("HTTPS://me:p%40ss@Example.COM:8443/a/b?k=v#top");
-  EXPECT_EQ(url.scheme(), "https");
+  EXPECT_TRUE(url.is_https());
   EXPECT_EQ(url.username(), "me");
   EXPECT_EQ(url.password(), "p%40ss");
   EXPECT_EQ(url.port(), 8443);

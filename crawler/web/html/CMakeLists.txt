@@ -1,1 +1,1 @@
-bloomcrawl_library(html . PRIVATE ICU::uc ICU::data PkgConfig::highway)
+bloomcrawl_library(html . PRIVATE web ICU::uc ICU::data PkgConfig::highway)

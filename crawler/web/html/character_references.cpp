@@ -19,10 +19,6 @@ constexpr std::u16string_view windows_1252_controls =
     u"\u0152\x8D\u017D\x8F\x90\u2018\u2019\u201C\u201D\u2022\u2013\u2014"
     u"\u02DC\u2122\u0161\u203A\u0153\x9D\u017E\u0178";
 
-constexpr bool is_alphanumeric(char c) {
-  return is_ascii_alpha(c) || is_ascii_digit(c);
-}
-
 // Removes leading digits. The value stops growing once it is past Unicode.
 char32_t take_number(std::string_view& text, int radix) {
   char32_t number = 0;
@@ -67,7 +63,7 @@ const NamedReference* find_reference(std::string_view name) {
 std::size_t append_named(std::string& out, std::string_view text, TextPlace place) {
   const std::string_view head = text.substr(0, longest_name);
   const std::size_t run =
-      std::find_if_not(head.begin(), head.end(), is_alphanumeric) - head.begin();
+      std::find_if_not(head.begin(), head.end(), is_ascii_alphanumeric) - head.begin();
   if (text.substr(run).starts_with(';')) {
     if (const NamedReference* reference = find_reference(text.substr(0, run))) {
       out += reference->text;

@@ -83,26 +83,12 @@ constexpr const Charset& charset_named(std::string_view name) {
                        [name](const Charset& charset) { return charset.name == name; });
 }
 
-struct HashIgnoringCase {
-  std::size_t operator()(std::string_view text) const {
-    std::size_t hash = 0;
-    for (const char c : text) hash = hash * 31 + static_cast<unsigned char>(ascii_lower(c));
-    return hash;
-  }
-};
-
-struct EqualIgnoringCase {
-  bool operator()(std::string_view a, std::string_view b) const {
-    return equals_ignoring_case(a, b);
-  }
-};
-
 auto charsets_by_label() {
-  std::unordered_map<std::string_view, const Charset*, HashIgnoringCase, EqualIgnoringCase> map;
+  std::unordered_map<std::string, const Charset*> map;
   for (const Charset& charset : charsets) {
-    map[charset.name] = &charset;
+    map[ascii_lower(charset.name)] = &charset;
     for (std::string_view labels = charset.labels; !labels.empty();) {
-      map[take_until(labels, ' ')] = &charset;
+      map[ascii_lower(take_until(labels, ' '))] = &charset;
     }
   }
   return map;
@@ -112,7 +98,7 @@ auto charsets_by_label() {
 
 const Charset* find_charset(std::string_view label) {
   static const auto by_label = charsets_by_label();
-  const auto found = by_label.find(trim(label));
+  const auto found = by_label.find(ascii_lower(trim(label)));
   return found != by_label.end() ? found->second : nullptr;
 }
 

@@ -5,7 +5,6 @@
 #include <initializer_list>
 
 #include "crawler/web/ascii.h"
-#include "crawler/web/html/page_scanner.h"
 
 namespace crawler {
 namespace {

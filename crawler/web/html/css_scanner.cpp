@@ -13,8 +13,7 @@ namespace {
 constexpr std::size_t longest_word = 24;
 
 bool is_in_word(char c) {
-  return is_ascii_alpha(c) || is_ascii_digit(c) || c == '-' || c == '_' || c == '@' ||
-         (c & 0x80) != 0;
+  return is_ascii_alphanumeric(c) || c == '-' || c == '_' || c == '@' || (c & 0x80) != 0;
 }
 
 std::string unescaped(std::string_view text) {

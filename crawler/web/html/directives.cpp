@@ -54,15 +54,6 @@ void add_words(RobotsDirectives& directives, std::string_view text, Source sourc
 
 }  // namespace
 
-RobotsDirectives& RobotsDirectives::operator|=(const RobotsDirectives& other) {
-  nofollow |= other.nofollow;
-  noindex |= other.noindex;
-  noarchive |= other.noarchive;
-  noai |= other.noai;
-  tdm_reserved |= other.tdm_reserved;
-  return *this;
-}
-
 void add_robots_header(RobotsDirectives& directives, std::string_view x_robots_tag_value) {
   add_words(directives, x_robots_tag_value, Source::header);
 }

@@ -13,7 +13,6 @@ struct RobotsDirectives {
   bool noai = false;
   bool tdm_reserved = false;  // text and data mining rights are reserved (TDMRep)
 
-  RobotsDirectives& operator|=(const RobotsDirectives& other);
   bool operator==(const RobotsDirectives&) const = default;
 };
 

@@ -8,6 +8,7 @@
 #include "crawler/web/html/character_references.h"
 #include "crawler/web/html/charset_sniffing.h"
 #include "crawler/web/html/raw_text.h"
+#include "crawler/web/html/refresh.h"
 #include "crawler/web/html/utf8.h"
 
 namespace crawler {

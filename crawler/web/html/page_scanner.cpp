@@ -111,8 +111,6 @@ class PageScanner::Stages {
 
 PageScanner::PageScanner() : stages_(std::make_unique<Stages>()) {}
 PageScanner::~PageScanner() = default;
-PageScanner::PageScanner(PageScanner&&) noexcept = default;
-PageScanner& PageScanner::operator=(PageScanner&&) noexcept = default;
 
 void PageScanner::start(std::string_view content_type_header, Wanted wanted) {
   stages_->start(content_type_header, wanted);

@@ -81,8 +81,6 @@ class PageScanner {
  public:
   PageScanner();
   ~PageScanner();
-  PageScanner(PageScanner&&) noexcept;
-  PageScanner& operator=(PageScanner&&) noexcept;
 
   // Begins a page. The header may be empty; application/xhtml+xml selects XML's rules, and
   // text/css those of a style sheet.
@@ -99,14 +97,5 @@ class PageScanner {
   class Stages;
   std::unique_ptr<Stages> stages_;
 };
-
-// Whether a response is HTML or XHTML. When the type is missing or meaningless the first bytes of
-// the body decide; 1,024 of them are enough.
-bool is_html(std::string_view content_type_header, std::string_view first_bytes);
-
-bool is_css(std::string_view content_type_header);
-
-// The URL in a Refresh header or a meta refresh, such as "5; url=/next", if there is one.
-std::optional<std::string_view> refresh_target(std::string_view content);
 
 }  // namespace crawler

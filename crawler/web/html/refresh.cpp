@@ -1,6 +1,6 @@
-// The HTML standard's "shared declarative refresh steps".
+#include "crawler/web/html/refresh.h"
+
 #include "crawler/web/ascii.h"
-#include "crawler/web/html/page_scanner.h"
 
 namespace crawler {
 

@@ -13,6 +13,7 @@
 #include <utility>
 
 #include "crawler/web/html/utf8.h"
+#include "crawler/web/url.h"
 
 namespace crawler {
 namespace {
@@ -55,8 +56,7 @@ void append_query_bytes(std::string& out, std::string_view bytes) {
     if (byte > ' ' && byte < 0x7F && std::string_view("\"#'<>").find(c) == std::string_view::npos) {
       out += c;
     } else {
-      constexpr std::string_view digits = "0123456789ABCDEF";
-      out += {'%', digits[byte >> 4], digits[byte & 15]};
+      append_percent_escape(c, out);
     }
   }
 }

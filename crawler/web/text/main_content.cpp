@@ -261,7 +261,7 @@ class Finder {
   static std::string letters_of(std::string_view text) {
     std::string letters = ascii_lower(text);
     std::erase_if(letters, [](char c) {
-      return static_cast<unsigned char>(c) < 0x80 && !is_ascii_alpha(c) && !is_ascii_digit(c);
+      return static_cast<unsigned char>(c) < 0x80 && !is_ascii_alphanumeric(c);
     });
     return letters;
   }

@@ -21,7 +21,7 @@ std::string_view language_of(const Document& document, NodeId pre) {
       const std::string_view kind = take_until(name, '-');
       if (name.starts_with("source-")) take_until(name, '-');
       const bool is_clean = std::all_of(name.begin(), name.end(), [](char c) {
-        return is_ascii_alpha(c) || is_ascii_digit(c) || c == '+' || c == '#' || c == '-';
+        return is_ascii_alphanumeric(c) || c == '+' || c == '#' || c == '-';
       });
       if ((kind == "language" || kind == "lang" || kind == "highlight") && is_clean &&
           !name.empty() && name != "default" && name != "none") {

@@ -16,7 +16,7 @@ using Kind = Test::Kind;
 constexpr int most_nesting = 16;
 
 bool is_name_byte(char c) {
-  return is_ascii_alpha(c) || is_ascii_digit(c) || c == '-' || c == '_' || c == '\\' ||
+  return is_ascii_alphanumeric(c) || c == '-' || c == '_' || c == '\\' ||
          static_cast<unsigned char>(c) >= 0x80;
 }
 

@@ -40,15 +40,11 @@ std::string destination(std::string_view url) {
   return text + ")";
 }
 
-bool is_alphanumeric(char c) {
-  return is_ascii_alpha(c) || is_ascii_digit(c);
-}
-
 // Of the first character.
 bool is_in_a_word(std::string_view text) {
   if (text.empty()) return false;
   const auto character = static_cast<UChar32>(take_code_point(text));
-  return character < 0x80 ? is_alphanumeric(static_cast<char>(character))
+  return character < 0x80 ? is_ascii_alphanumeric(static_cast<char>(character))
                           : u_ispunct(character) == 0;
 }
 
@@ -114,14 +110,15 @@ void TextWriter::write_escaped(std::string_view word, bool may_go_on) {
         is_markup = true;
         break;
       case '_':
-        is_markup = i == 0 || !is_alphanumeric(word[i - 1]) || !is_alphanumeric(next);
+        is_markup = i == 0 || !is_ascii_alphanumeric(word[i - 1]) || !is_ascii_alphanumeric(next);
         break;
       case '&':
         is_markup = next == '#' || word.substr(i, 34).find(';') != std::string_view::npos ||
-                    (may_go_on && !is_alphanumeric(i > 0 ? word[i - 1] : ' '));
+                    (may_go_on && !is_ascii_alphanumeric(i > 0 ? word[i - 1] : ' '));
         break;
       case '#':
-        is_markup = line.empty() || (i == 0 && !is_alphanumeric(next));  // It may close a heading.
+        is_markup =
+            line.empty() || (i == 0 && !is_ascii_alphanumeric(next));  // It may close a heading.
         break;
       case '>':
       case '-':

@@ -18,6 +18,7 @@
 
 #include "crawler/web/ascii.h"
 #include "crawler/web/html/page_scanner.h"
+#include "crawler/web/html/refresh.h"
 
 namespace tests {
 

@@ -4,6 +4,8 @@
 #include <gtest/gtest.h>
 #include <malloc.h>
 
+#include "crawler/web/html/content_type.h"
+#include "crawler/web/html/refresh.h"
 #include "tests/web/html/scan.h"
 
 namespace crawler {

@@ -1,0 +1,67 @@
+#include <gmock/gmock.h>
+
+#include <random>
+#include <set>
+
+#include "storage/crawl_database.h"
+#include "tests/support/files.h"
+
+namespace storage {
+namespace {
+
+TEST(HostQueues, AgreeWithAPlainSetThroughFilingsAndRestarts) {
+  const tests::ScratchFolder scratch;
+  CrawlDatabase::create(scratch / "db");
+  std::optional<CrawlDatabase> database;
+  std::mt19937 random(1);
+  std::set<QueueKey> queued;
+  std::vector<QueueKey> finished;
+  Counters counters;
+  const auto take_one = [&] {
+    const auto place = static_cast<ptrdiff_t>(random() % queued.size());
+    return queued.extract(std::next(queued.begin(), place)).value();
+  };
+
+  for (int round = 0; round < 100; ++round) {
+    if (round % 7 == 0) database.emplace(scratch / "db").queues().set_memory(4000);
+    Batch batch;
+    for (int i = 0; i < 40; ++i) {
+      const auto host = static_cast<HostId>(random() % 9) - 4;
+      batch.urls.push_back({++counters[Counter::seen], host, "http://a.test/", 0,
+                            static_cast<uint32_t>(random() % 4)});
+      queued.insert(queue_key(batch.urls.back()));
+    }
+    for (int i = 0; i < 30; ++i) {
+      const QueueKey key = finished.emplace_back(take_one());
+      batch.pages.push_back({key.row, key.host, key.depth});
+      ++counters[Counter::fetched];
+    }
+    database->transaction([&] {
+      database->write(batch);
+      std::swap(finished[random() % finished.size()], finished.back());
+      database->requeue(finished.back().row, counters);
+      queued.insert(finished.back());
+      finished.pop_back();
+      const QueueKey deep = take_one();
+      database->promote(database->url(deep.row).value(), {.depth = deep.depth / 2});
+      queued.insert({deep.host, deep.depth / 2, deep.row});
+      database->write(counters);
+    });
+
+    ASSERT_THAT(CrawlReader(scratch / "db").inconsistencies(), testing::IsEmpty());
+    for (HostId host = -5; host <= 5; ++host) {
+      auto next = queued.lower_bound({host});
+      ASSERT_EQ(database->queues().head_from(host),
+                next == queued.end() ? std::nullopt : std::optional(*next));
+      std::vector<QueueKey> front;
+      for (; next != queued.end() && next->host == host && next->depth <= 2 && front.size() < 50;
+           ++next) {
+        front.push_back(*next);
+      }
+      ASSERT_EQ(database->queues().front(host, 2, 50), front);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace storage
