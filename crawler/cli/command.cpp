@@ -123,8 +123,13 @@ int parse_and_run(int count, const char* const* words) {
   app.allow_extras();
   app.get_formatter()->column_width(32);
   declare(app, program);
+  std::vector<const char*> typed(words + 1, words + count);
+  if (!typed.empty() && typed.front() == std::string_view("help")) {
+    typed.erase(typed.begin());
+    typed.emplace_back("--help");
+  }
   try {
-    app.parse(shield({words + 1, words + count}));
+    app.parse(shield(typed));
   } catch (const CLI::Success& help) {
     return app.exit(help);
   } catch (const CLI::ParseError& error) {

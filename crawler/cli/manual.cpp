@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "crawler/cli/command.h"
+#include "crawler/web/ascii.h"
 
 namespace crawler {
 namespace {
@@ -105,10 +106,12 @@ std::string fish_completion(const Command& program) {
   };
   std::string text;
   for_each_command(program, "", [&](const Command& command, const std::string& words) {
-    const std::string start =
-        fmt::format("complete -c bloomcrawl -n '{}'",
-                    words.empty() ? "__fish_use_subcommand"
-                                  : "__fish_seen_subcommand_from " + std::string(command.name));
+    std::string condition = words.empty() ? "__fish_use_subcommand" : "";
+    for (std::string_view rest = words; !rest.empty();) {
+      condition += fmt::format("{}__fish_seen_subcommand_from {}",
+                               condition.empty() ? "" : "; and ", take_until(rest, ' '));
+    }
+    const std::string start = fmt::format("complete -c bloomcrawl -n '{}'", condition);
     for (const Command& inner : command.commands)
       text += fmt::format("{} -f -a {} -d {}\n", start, inner.name, quoted(inner.summary));
     for (const Parameter& parameter : command.parameters) {

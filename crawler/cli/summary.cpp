@@ -30,15 +30,23 @@ std::string describe_page(const storage::PageRow& page) {
   return printable(fmt::format("  {:.200}: {}", page.url, page.result.error)) + "\n";
 }
 
+bool is_held_by_depth(const storage::Counters& counters, const Settings& settings) {
+  return settings.max_depth && counters[Counter::deepest] > *settings.max_depth;
+}
+
+bool may_be_held_by_host(const storage::Counters& counters, const Settings& settings) {
+  return counters[Counter::fetched] >= settings.max_pages_per_host;
+}
+
 // Why URLs are still queued although there was nothing more to do.
 std::string describe_leftovers(storage::CrawlReader& database, const Settings& settings) {
   std::string text;
   const storage::Counters counters = database.counters();
-  if (settings.max_depth && counters[Counter::deepest] > *settings.max_depth) {
+  if (is_held_by_depth(counters, settings)) {
     text += fmt::format("URLs past --max-depth {} stay queued until it is raised.\n",
                         *settings.max_depth);
   }
-  if (counters[Counter::fetched] >= settings.max_pages_per_host) {
+  if (may_be_held_by_host(counters, settings)) {
     text += fmt::format("URLs past --max-pages-per-host {} stay queued until it is raised.\n",
                         settings.max_pages_per_host);
   }
@@ -154,6 +162,12 @@ std::string summarise(const RunReport& report, const storage::JobFolder& folder,
     text += fmt::format("\nTo go on: bloomcrawl resume {}", name);
     if (report.stop == Stop::max_pages) text += " --max-pages none";
     if (report.stop == Stop::max_bytes) text += " --max-bytes none";
+    if (report.stop == Stop::out_of_work && settings.job.empty()) {
+      if (is_held_by_depth(counters, settings))
+        text += fmt::format(" --max-depth {}", settings.max_depth.value_or(0) + 1);
+      if (may_be_held_by_host(counters, settings))
+        text += fmt::format(" --max-pages-per-host {}", 2 * settings.max_pages_per_host);
+    }
     if (report.stop == Stop::asked && !settings.job.empty()) {
       text += fmt::format(
           "\nUntil then its sites wait. `bloomcrawl cluster leave` hands a running worker's sites "

@@ -23,6 +23,15 @@ size_t terminal_width() {
   return ::ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 1 ? size.ws_col : 80;
 }
 
+// A line that wrapped could not be taken back, and half a number would mislead.
+std::string_view fitted(std::string_view line) {
+  const size_t room = terminal_width() - 1;
+  if (line.size() <= room) return line;
+  const size_t comma = line.rfind(", ", room);
+  return line.substr(
+      0, std::min(room, comma != std::string_view::npos ? comma : line.rfind(' ', room)));
+}
+
 }  // namespace
 
 Console::Console(bool shows_progress)
@@ -50,9 +59,7 @@ void Console::show_progress(const std::vector<std::string>& lines) {
   const std::lock_guard lock(mutex_);
   if (!is_terminal_) return write(printable(fmt::format("{}", fmt::join(lines, "; "))) + "\n", 0);
   std::string text;
-  // A line that wrapped could not be taken back.
-  for (const std::string& line : lines)
-    text += printable(line.substr(0, terminal_width() - 1)) + "\n";
+  for (const std::string& line : lines) text += printable(fitted(line)) + "\n";
   write(text, static_cast<int>(lines.size()));
 }
 
@@ -62,8 +69,9 @@ void Console::clear_progress() {
 }
 
 void Console::write(const std::string& text, int progress_lines) {
-  const std::string erase =
-      lines_on_screen_ > 0 ? fmt::format("\r\x1b[{}A\x1b[J", lines_on_screen_) : "";
+  // Line by line: tmux adds a screen that is cleared at once to its history.
+  std::string erase;
+  for (int line = 0; line < lines_on_screen_; ++line) erase += "\r\x1b[K\x1b[A\x1b[K";
   std::fputs((erase + text).c_str(), stderr);
   lines_on_screen_ = progress_lines;
 }

@@ -51,6 +51,13 @@ TEST(Command, SaysThatAJobIsCompleteAndLeavesItAlone) {
   EXPECT_TRUE(job.holds_exactly(web.urls()));
 }
 
+TEST(Command, SaysHowToGoPastTheLimitThatEndedIt) {
+  const Web web({.pages = 50});
+  EXPECT_THAT(Job().crawl({web.url(), "--max-depth", "1"}).err, EndsWith("job --max-depth 2\n"));
+  EXPECT_THAT(Job().crawl({web.url(), "--max-pages-per-host", "3"}).err,
+              EndsWith("job --max-pages-per-host 6\n"));
+}
+
 TEST(Command, RefusesWrongUsageBeforeTouchingAnything) {
   const Site site;
   Job job;

@@ -132,6 +132,8 @@ TEST(Help, AMistypedCommandOrOptionSuggestsTheRightOne) {
   const Job job;
   EXPECT_THAT(run(job.command({"exprot", "job"})), AllOf(Exits(2), Says("export")));
   EXPECT_THAT(run(job.command({"filter", "exist", "f"})), AllOf(Exits(2), Says("exists")));
+  EXPECT_THAT(run(job.command({"export", "job", "--format", "md"})), Says("mean \"markdown\""));
+  EXPECT_THAT(run(job.command({"help", "crawl"})), AllOf(Exits(0), Says("--max-pages")));
   EXPECT_THAT(run(job.command({"status", "job", "--jsno"})), AllOf(Exits(2), Says("--json")));
 }
 

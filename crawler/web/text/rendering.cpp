@@ -90,6 +90,7 @@ class Renderer {
     const bool was_in_code = std::exchange(in_code_, in_code_ || node.is(Node::code));
     if (const auto url = node.name == "a" ? target_of(node["href"]) : std::nullopt) {
       out.open_link(*url);
+      link_ = url;
     } else if (!in_code_ && node.is_named("b", "strong")) {
       out.open_span("**", "**");
     } else if (!in_code_ && node.is_named("i", "em")) {
@@ -105,6 +106,7 @@ class Renderer {
     }
     add_children(id, out);
     out.close_span();
+    if (node.name == "a") link_.reset();
   }
 
   std::optional<std::string> target_of(std::string_view href) {
@@ -162,16 +164,23 @@ class Renderer {
     // Only a list that counts from 1 can follow a line of text without an empty one.
     const bool is_nested = document_[node.parent].is_named("li", "ul", "ol") && number == 1;
     is_nested ? out.end_line() : out.end_paragraph();
+    // Two lists in a row are one, unless their marks differ.
+    const bool follows_list =
+        after_dotted_list_ != 0 &&
+        (list == after_dotted_list_ ||
+         (list == after_dotted_list_ + 1 && trim(document_[list - 1].text).empty()));
+    const char mark = follows_list ? ')' : '.';
     document_.for_each_child(list, [&](NodeId id) {
       if (document_[id].name != "li" || omitted_[id] != 0) return add(id, out);
       const std::string marker =
-          node.name == "ol" ? fmt::format("{}. ", number++ % 1'000'000'000) : "- ";
+          node.name == "ol" ? fmt::format("{}{} ", number++ % 1'000'000'000, mark) : "- ";
       out.end_line();
       out.indent(is_markdown() ? marker : "", std::string(is_markdown() ? marker.size() : 0, ' '));
       add_children(id, out);
       out.outdent();
       out.end_line();
     });
+    after_dotted_list_ = node.name == "ol" && !follows_list ? node.end : 0;
     const bool is_last =
         node.end == document_[node.parent].end ||
         (node.end + 1 == document_[node.parent].end && trim(document_[node.end].text).empty());
@@ -181,7 +190,10 @@ class Renderer {
   std::string one_line(NodeId id, std::string_view line_break) {
     TextWriter line(style_, line_break);
     in_one_line_ = true;
+    const bool is_linked = link_.has_value();
+    if (is_linked) line.open_link(*link_);
     add_children(id, line);
+    if (is_linked) line.close_span();
     in_one_line_ = false;
     return line.finish();
   }
@@ -218,6 +230,8 @@ class Renderer {
   const Style style_;
   const Url* const base_;
   Url target_;
+  std::optional<std::string> link_;  // that is open
+  NodeId after_dotted_list_ = 0;
   bool in_code_ = false;
   bool in_one_line_ = false;
 };

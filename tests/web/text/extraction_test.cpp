@@ -30,6 +30,8 @@ TEST(Markdown, KeepsTheStructure) {
       {"<ul><li>a<ol><li>b<li>c</ol><li>d</ul>e", "- a\n  1. b\n  2. c\n- d\n\ne"},
       {"<ol start=9><li><p>a<p>b<li><pre>c\n d</pre></ol>",
        "9. a\n\n   b\n\n10. ```\n    c\n     d\n    ```"},
+      {"<a href=/x><h2>a</h2></a><h2>b</h2>", "## [a](https://a.test/x)\n\n## b"},
+      {"<ol><li>a</ol> <ol><li>b</ol><ol><li>c</ol>", "1. a\n\n1) b\n\n1. c"},
       {"<blockquote><p>a<p>b</blockquote><hr>", "> a\n>\n> b\n\n***"},
       {"<pre><code class=language-c++>a  &lt; b\n\n```</code></pre>",
        "````c++\na  < b\n\n```\n````"},
