@@ -16,7 +16,7 @@ bloomcrawl_manual(man bloomcrawl.1 ${CMAKE_INSTALL_MANDIR}/man1)
 bloomcrawl_manual(bash bloomcrawl ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
 bloomcrawl_manual(fish bloomcrawl.fish ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d)
 install(DIRECTORY configs docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
-install(FILES README.md LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(FILES README.md CHANGELOG.md LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
 
 set(headers ${CMAKE_INSTALL_INCLUDEDIR}/bloomcrawl)
 set(package ${CMAKE_INSTALL_LIBDIR}/cmake/bloomcrawl)

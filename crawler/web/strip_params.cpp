@@ -38,6 +38,7 @@ ParamStripper::ParamStripper(const std::vector<std::string>& names) {
     names_.push_back({std::string(name.substr(0, name.size() - is_prefix)), is_prefix, any_case});
   };
   for (const std::string& name : names) {
+    // Jobs store the sets by name, so a change to one would change which URLs they have seen.
     if (name == "@tracking") {
       for (const std::string_view member : tracking_names) add(member, true);
     } else if (name == "@session") {
