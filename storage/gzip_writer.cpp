@@ -1,11 +1,15 @@
 #include "storage/gzip_writer.h"
 
+#include <isa-l/crc.h>
 #include <isa-l/igzip_lib.h>
 
 #include <array>
 #include <numeric>
 #include <span>
 #include <stdexcept>
+#include <utility>
+
+#include "storage/file.h"
 
 namespace storage {
 namespace {
@@ -51,8 +55,11 @@ void GzipWriter::start(uint64_t length, std::string_view sample) {
   }
   stream.level_buf = state_->level_buffer.data();
   stream.level_buf_size = static_cast<uint32_t>(state_->level_buffer.size());
-  stream.gzip_flag = IGZIP_GZIP;
+  stream.flush = NO_FLUSH;
   stream.end_of_stream = 0;
+  has_header_ = false;
+  is_compressing_ = true;
+  trailer_ = {};
 }
 
 void GzipWriter::learn(std::string_view sample) {
@@ -69,7 +76,7 @@ void GzipWriter::learn(std::string_view sample) {
       static_cast<int64_t>(text_between_samples / sample_bytes * sample.size());
 }
 
-void GzipWriter::add(std::string_view bytes, Spool& out) {
+void GzipWriter::deflate(std::string_view bytes, Spool& out) {
   isal_zstream& stream = state_->stream;
   const std::span output(state_->output);
   stream.next_in = input(bytes);
@@ -80,12 +87,35 @@ void GzipWriter::add(std::string_view bytes, Spool& out) {
     if (isal_deflate(&stream) != COMP_OK) throw std::runtime_error("cannot compress a record");
     out.append({output.data(), output.size() - stream.avail_out});
   } while (stream.end_of_stream != 0 ? stream.internal_state.state != ZSTATE_END
-                                     : stream.avail_in > 0);
+                                     : stream.avail_in > 0 || stream.avail_out == 0);
+}
+
+void GzipWriter::add(std::string_view bytes, Spool& out) {
+  if (!std::exchange(has_header_, true)) out.append({"\x1f\x8b\x08\0\0\0\0\0\0\xff", 10});
+  trailer_.checksum = crc32_gzip_refl(trailer_.checksum, input(bytes), bytes.size());
+  trailer_.length += static_cast<uint32_t>(bytes.size());
+  if (is_compressing_) return deflate(bytes, out);
+  const bool ends_member = state_->stream.end_of_stream != 0;
+  do {  // Deflate's stored blocks: whether it is the last, its length, and the length's complement.
+    const std::string_view block = bytes.substr(0, UINT16_MAX);
+    bytes.remove_prefix(block.size());
+    const uint64_t head =
+        (ends_member && bytes.empty() ? 1 : 0) | block.size() << 8 | ~block.size() << 24;
+    out.append(bytes_of(&head).substr(0, 5));
+    out.append(block);
+  } while (!bytes.empty());
+}
+
+void GzipWriter::stop_compressing(Spool& out) {
+  state_->stream.flush = SYNC_FLUSH;  // It ends on a whole byte.
+  add({}, out);
+  is_compressing_ = false;
 }
 
 void GzipWriter::finish(std::string_view bytes, Spool& out) {
   state_->stream.end_of_stream = 1;
   add(bytes, out);
+  out.append(bytes_of(&trailer_));
 }
 
 }  // namespace storage

@@ -104,20 +104,22 @@ void WarcEncoder::encode_record(std::string_view fields, std::string_view block,
   if (answer == nullptr) block_sha1_.add(block);
   const uint64_t length = block.size() + rest.size();
 
+  const Texture texture = rest.size() > 0 ? answer->texture : Texture::unknown;
   if (must_be_small) {
     gzip_.start_small();
-  } else if (rest.size() > 0 && answer->is_text) {
+  } else if (texture == Texture::text) {
     rest.read([&](std::string_view sample) {
       gzip_.start(length, sample);
       return false;
     });
   } else {
-    gzip_.start(length, {});
+    gzip_.start(texture == Texture::compressed ? block.size() : length, {});
   }
   gzip_.add(fmt::format(
                 FMT_COMPILE("WARC/1.1\r\n{}WARC-Block-Digest: {}\r\nContent-Length: {}\r\n\r\n{}"),
                 fields, block_sha1_.finish(), length, block),
             out);
+  if (texture == Texture::compressed) gzip_.stop_compressing(out);
   rest.read([&](std::string_view bytes) {
     gzip_.add(bytes, out);
     return true;

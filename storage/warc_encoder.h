@@ -12,10 +12,13 @@
 
 namespace storage {
 
+// A hint, for speed alone.
+enum class Texture { unknown, text, compressed };
+
 struct Payload {
   const Spool* body = nullptr;
   std::string_view truncation;  // the WARC-Truncated reason, if the body is not whole
-  bool is_text = false;         // and not compressed: a hint for speed alone
+  Texture texture = Texture::unknown;
 };
 
 // The response record that holds a revisit's payload.

@@ -29,6 +29,17 @@ bool is_named_as_asset(std::string_view path) {
                      "svg",  "ttf",  "vtt", "wav", "webm", "webp", "woff", "woff2"});
 }
 
+storage::Texture texture_of(const Headers& headers, const BodyScan& scan) {
+  if (equals_any(headers.content_encoding, {"gzip", "br", "zstd", "deflate"}) ||
+      equals_any(headers.content_type,
+                 {"image/jpeg", "image/png", "image/webp", "image/avif", "image/gif", "video/mp4",
+                  "video/webm", "audio/mpeg", "audio/ogg", "font/woff2", "application/zip",
+                  "application/gzip"})) {
+    return storage::Texture::compressed;
+  }
+  return scan.page != nullptr ? storage::Texture::text : storage::Texture::unknown;
+}
+
 // It will go back to the server in a header of ours.
 std::string validator(std::string_view value) {
   const bool is_clean =
@@ -71,7 +82,7 @@ void PageFinisher::finish(Visit& visit) {
 void PageFinisher::finish_robots(Visit& visit) {
   frontier::Frontier::ErrandReport report = conclude_robots_errand(visit, shared_, intake_);
   storage::Page file;
-  record(visit, false, file);
+  record(visit, storage::Texture::unknown, file);
   report.records = std::move(file.records);
   shared_.frontier.finish_errand(std::move(visit.lease), std::move(report), frontier::Clock::now());
 }
@@ -125,7 +136,7 @@ bool PageFinisher::finish(Visit& visit, ScanRequest request) {
     result = confirmed(*visit.earlier, result);
     page.exchange = std::make_unique<storage::Exchange>(exchange_of(visit));
   } else {
-    record(visit, scan.page != nullptr && headers.content_encoding.empty(), page);
+    record(visit, texture_of(headers, scan), page);
     result.change = change_between(visit.earlier, result);
   }
 
@@ -221,7 +232,7 @@ storage::Exchange PageFinisher::exchange_of(Visit& visit) {
           .response_head = std::move(response.head)};
 }
 
-void PageFinisher::record(Visit& visit, bool is_text, storage::Page& page) {
+void PageFinisher::record(Visit& visit, storage::Texture texture, storage::Page& page) {
   const Response& response = visit.response;
   if (!shared_.settings.stores_warc || response.status == 0) return;
   if (!encoder_) encoder_.emplace();
@@ -230,7 +241,7 @@ void PageFinisher::record(Visit& visit, bool is_text, storage::Page& page) {
   page.records.expect(1536 + response.body.size() / 4);
   storage::Exchange exchange = exchange_of(visit);
   page.result.digest =
-      encoder_->encode(exchange, {&response.body, response.truncation(), is_text}, page.records);
+      encoder_->encode(exchange, {&response.body, response.truncation(), texture}, page.records);
   if (can_be_original(page.result))
     page.exchange = std::make_unique<storage::Exchange>(std::move(exchange));
 }

@@ -29,7 +29,7 @@ class PageFinisher {
   void follow_sitemap_entry(const Visit& visit, SitemapEntry entry, std::string_view href);
   // Takes the request and the head out of the visit.
   storage::Exchange exchange_of(Visit& visit);
-  void record(Visit& visit, bool is_text, storage::Page& page);
+  void record(Visit& visit, storage::Texture texture, storage::Page& page);
 
   const Shared& shared_;
   LinkIntake intake_;

@@ -12,9 +12,9 @@ namespace {
 
 using namespace tests;
 
-void compare_on(Table& table, const std::string& name, const char* root, bool is_large) {
-  table.heading(name + "'s manual, --delay 0 --per-host 16");
-  Nginx nginx({.root = root});
+void compare_on(Table& table, const std::string& name, const NginxOptions& server, bool is_large) {
+  table.heading(name + ", --delay 0 --per-host 16");
+  Nginx nginx(server);
   std::size_t most_pages = 0;
   const auto fetching = [&](const Arguments& words, bool is_ours) {
     return [&, words, is_ours] {
@@ -59,8 +59,10 @@ void compare_on(Table& table, const std::string& name, const char* root, bool is
 }  // namespace
 
 void real_sites(Table& table) {
-  compare_on(table, "JDK", jdk_docs, true);
-  compare_on(table, "PostgreSQL", postgresql_docs, false);
+  compare_on(table, "JDK", {jdk_docs}, true);
+  compare_on(table, "PostgreSQL", {postgresql_docs}, false);
+  // As most of the web is served.
+  compare_on(table, "Python, gzipped", {.root = python_docs, .directives = "gzip on;"}, false);
 }
 
 }  // namespace bench

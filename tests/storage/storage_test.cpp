@@ -60,7 +60,7 @@ class Warc : public testing::Test {
     return WarcWriter({folder.path(), "job", file_size, "software: test\r\n"}, committed);
   }
 
-  Batch batch_of(std::initializer_list<size_t> sizes) {
+  Batch batch_of(std::initializer_list<size_t> sizes, Texture texture = Texture::unknown) {
     Batch batch;
     for (const size_t size : sizes) {
       Spool body(space);
@@ -69,7 +69,7 @@ class Warc : public testing::Test {
       page.result.digest = WarcEncoder().encode({.url = "http://a.test/",
                                                  .request = "GET / HTTP/1.1\r\n\r\n",
                                                  .response_head = "HTTP/1.1 200 OK\r\n\r\n"},
-                                                {.body = &body}, page.records);
+                                                {.body = &body, .texture = texture}, page.records);
     }
     return batch;
   }
@@ -79,7 +79,11 @@ class Warc : public testing::Test {
 };
 
 TEST_F(Warc, RecordsOfAnySizeAreReadBackWhereTheBatchSaysTheyAre) {
-  Batch batch = batch_of({0, 1, 3000, 300'000, 5'000'000});
+  Batch batch;
+  for (const Texture texture : {Texture::unknown, Texture::text, Texture::compressed}) {
+    for (Page& page : batch_of({0, 1, 3000, 65'535, 300'000, 5'000'000}, texture).pages)
+      batch.pages.push_back(std::move(page));
+  }
   const WarcRow warc = writer({}).write(batch).at(0);
   WarcReader reader(folder / warc.name, warc.length);
   EXPECT_EQ(reader.next().value().field("warc-type"), "warcinfo");
