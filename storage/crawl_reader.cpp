@@ -228,6 +228,15 @@ PageRow CrawlReader::stored(int64_t result) {
   return read_page(found);
 }
 
+WarcPlace CrawlReader::first_stored_as(Row row, int status, std::string_view digest) {
+  Query found = connection_.query(
+      "SELECT " RESULT_COLUMNS
+      " FROM results r WHERE url = ? AND digest = ? AND status = ? ORDER BY id LIMIT 1",
+      row, digest, status);
+  if (!found.next()) throw std::runtime_error(fmt::format("the database lacks {}", digest));
+  return read_result(found).place;
+}
+
 int64_t CrawlReader::last_result() {
   return connection_.number("SELECT max(id) FROM results");
 }

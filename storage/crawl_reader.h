@@ -77,6 +77,8 @@ class CrawlReader {
   // counts for a URL that has had no telling one since.
   std::vector<PageRow> latest_stored(int64_t after, int64_t last);
   PageRow stored(int64_t result);
+  // The records of the first answer in which a URL had this status and payload.
+  WarcPlace first_stored_as(Row row, int status, std::string_view digest);
   int64_t last_result();
   // The last telling answer that an earlier pass got for a URL.
   std::optional<Result> earlier_result(Row row);

@@ -7,29 +7,64 @@ namespace {
 
 using Cookies = CookieJar::Cookies;
 
-std::vector<std::string> names_in(const Request& request) {
-  std::vector<std::string> names;
-  for (const std::string& cookie : request.cookies) names.emplace_back(cookie_name(cookie));
-  for (std::string_view header : request.headers) {
-    if (!equals_ignoring_case(take_until(header, ':'), "cookie")) continue;
-    while (!header.empty()) {
-      std::string_view pair = take_until(header, ';');
-      names.emplace_back(trim(take_until(pair, '=')));
-    }
+// Calls `take` with each NAME=VALUE of a Cookie header, and its name.
+template <class Take>
+void for_each_pair(std::string_view header, Take take) {
+  if (!equals_ignoring_case(take_until(header, ':'), "cookie")) return;
+  while (!header.empty()) {
+    const std::string_view pair = trim(take_until(header, ';'));
+    take(pair, trim(pair.substr(0, pair.find('='))));
   }
-  return names;
+}
+
+// Takes out of the user's Cookie headers what the site has renewed. Returns the size of the rest.
+size_t drop_renewed(std::vector<std::string>& headers, const Cookies& renewed) {
+  size_t size = 0;
+  for (std::string& header : headers) {
+    std::optional<std::string> kept;
+    for_each_pair(header, [&](std::string_view pair, std::string_view name) {
+      std::string& pairs = kept ? *kept : kept.emplace();
+      const auto renews = [&](const std::string& cookie) { return cookie_name(cookie) == name; };
+      if (std::none_of(renewed.begin(), renewed.end(), renews))
+        pairs.append(pairs.empty() ? "" : "; ").append(pair);
+    });
+    if (!kept) continue;
+    header = "Cookie: " + *kept;
+    size += kept->size();
+  }
+  return size;
+}
+
+// In a Cookie header.
+size_t size_of(const Cookies& cookies) {
+  size_t size = 0;
+  for (const std::string& cookie : cookies)
+    size += cookie_name(cookie).size() + cookie.size() - cookie.rfind('\t') + 2;
+  return size;
 }
 
 }  // namespace
 
 void lend_cookies(Visit& visit, Request& request, const Shared& shared) {
-  visit.secret_cookie_names = names_in(request);
-  const auto lend = [&](const Cookies& cookies) {
-    request.cookies.insert(request.cookies.end(), cookies.begin(), cookies.end());
-    return cookies.size();
-  };
-  visit.site_cookies = lend(shared.cookies.for_site_of(visit.url));
-  if (!visit.secret_cookie_names.empty()) lend(shared.renewed_cookies.for_site_of(visit.url));
+  std::vector<std::string>& names = visit.secret_cookie_names = {};
+  for (const std::string& cookie : request.cookies) names.emplace_back(cookie_name(cookie));
+  for (const std::string& header : request.headers) {
+    for_each_pair(header,
+                  [&](std::string_view, std::string_view name) { names.emplace_back(name); });
+  }
+  Cookies sites = shared.cookies.for_site_of(visit.url);
+  visit.site_cookies = sites.size();
+  Cookies renewed;
+  if (!names.empty()) {
+    renewed = shared.renewed_cookies.for_site_of(visit.url);
+    const size_t taken =
+        drop_renewed(request.headers, renewed) + size_of(request.cookies) + size_of(renewed);
+    // Past its limit libcurl leaves cookies out, and it must not choose the user's.
+    constexpr size_t most_bytes_sent = 8000;
+    while (!sites.empty() && taken + size_of(sites) > most_bytes_sent) sites.erase(sites.begin());
+  }
+  for (const Cookies* more : {&sites, &renewed})
+    request.cookies.insert(request.cookies.end(), more->begin(), more->end());
   visit.cookies = request.cookies;
 }
 

@@ -24,9 +24,8 @@ Provenance linked_from(const storage::UrlRow& page) {
 
 bool is_named_as_asset(std::string_view path) {
   return equals_any(ascii_lower(path.substr(path.rfind('.') + 1)),
-                    {"apng", "avif", "bmp", "css", "gif",  "ico",  "jpeg", "jpg",  "js",  "m4a",
-                     "mjs",  "mov",  "mp3", "mp4", "ogg",  "ogv",  "opus", "otf",  "pdf", "png",
-                     "svg",  "ttf",  "vtt", "wav", "webm", "webp", "woff", "woff2"});
+                    {"apng", "avif", "bmp", "css", "gif", "ico", "jpeg", "jpg", "js", "mjs", "otf",
+                     "png", "svg", "ttf", "webp", "woff", "woff2"});
 }
 
 storage::Texture texture_of(const Headers& headers, const BodyScan& scan) {

@@ -1,7 +1,6 @@
 #include "crawler/export/job_captures.h"
 
 #include <map>
-#include <utility>
 
 #include "crawler/web/html/content_type.h"
 #include "crawler/web/html/page_scanner.h"
@@ -40,13 +39,16 @@ class JobReader {
     capture->digest = std::move(result.digest);
     capture->signals = result.signals;
     if (result.warning == result.error) capture->warning = std::move(result.warning);
-    capture->place = result.place;
-    if (result.original != 0) {
-      capture->revisit_warc = warcs_.at(result.place.file);
-      capture->revisit_place =
-          std::exchange(capture->place, database_.stored(result.original).result.place);
-    }
-    capture->warc = warcs_.at(capture->place.file);
+    const auto add = [&](const storage::WarcPlace& place) {
+      capture->records.push_back({warcs_.at(place.file), place});
+    };
+    add(result.place);
+    if (result.original == 0) return capture;
+    // A 304 has no head, and the original's may be another URL's.
+    const storage::PageRow original = database_.stored(result.original);
+    if (original.row != page.row && result.change == storage::Change::unchanged)
+      add(database_.first_stored_as(page.row, result.status, capture->digest));
+    add(original.result.place);
     return capture;
   }
 

@@ -12,28 +12,24 @@ namespace {
 
 using storage::WarcReader;
 
-// Returns the record's HTTP head.
-std::string read_record(std::unique_ptr<WarcReader>& reader, const std::filesystem::path& warc,
-                        const storage::WarcPlace& place, const storage::PayloadSink& take) {
-  if (!reader || reader->path() != warc) {
-    reader = std::make_unique<WarcReader>(warc, 0, WarcReader::Check::gzip);
-  }
-  reader->jump_to(place);
-  return reader->next(take).value().http_head;
-}
-
-struct Readers {
-  std::unique_ptr<WarcReader> originals;
-  std::unique_ptr<WarcReader> revisits;
-};
+// One for each of a capture's records, since those of one rank mostly lie in one file.
+using Readers = std::vector<std::unique_ptr<WarcReader>>;
 
 void load(Capture& capture, Readers& readers, storage::SpoolSpace& spools) {
-  storage::Spool& body = capture.response.body = storage::Spool(spools);
-  capture.response.head = read_record(readers.originals, capture.warc, capture.place,
-                                      [&](std::string_view bytes) { body.append(bytes); });
-  if (capture.revisit_warc.empty()) return;
-  std::string own = read_record(readers.revisits, capture.revisit_warc, capture.revisit_place, {});
-  if (!own.empty()) capture.response.head = std::move(own);
+  Response& response = capture.response;
+  response.body = storage::Spool(spools);
+  readers.resize(std::max(readers.size(), capture.records.size()));
+  for (size_t rank = 0; rank < capture.records.size(); ++rank) {
+    const auto& [warc, place] = capture.records[rank];
+    std::unique_ptr<WarcReader>& reader = readers[rank];
+    if (!reader || reader->path() != warc) {
+      reader = std::make_unique<WarcReader>(warc, 0, WarcReader::Check::gzip);
+    }
+    reader->jump_to(place);
+    const auto take = [&](std::string_view bytes) { response.body.append(bytes); };
+    std::string head = reader->next(take).value().http_head;
+    if (response.head.empty()) response.head = std::move(head);
+  }
 }
 
 }  // namespace
@@ -58,7 +54,7 @@ void Pipeline::run(const CaptureSource& source, const Work& work) {
   };
   const auto middle = [&](const Item& capture) {
     const auto thread = static_cast<size_t>(tbb::this_task_arena::current_thread_index());
-    if (!capture->warc.empty()) load(*capture, readers[thread], spools_);
+    if (!capture->records.empty()) load(*capture, readers[thread], spools_);
     return work(*capture, thread);
   };
   const auto last = [](const Sequel& sequel) {

@@ -19,12 +19,12 @@ struct Capture {
   std::string warning;             // why the body is not whole
   bool is_revisit = false;         // of another tool's, with no body
 
-  // Where the head and the body are, if they are still to be read.
-  std::filesystem::path warc;
-  storage::WarcPlace place;
-  // Where a revisit has a head of its own.
-  std::filesystem::path revisit_warc;
-  storage::WarcPlace revisit_place;
+  // If they are still to be read: the last has the body, and the first that has a head gives that.
+  struct Record {
+    std::filesystem::path warc;
+    storage::WarcPlace place;
+  };
+  std::vector<Record> records;
 
   std::string_view base_url() const { return base.empty() ? url : base; }
 };

@@ -217,21 +217,26 @@ TEST(UsersCookies, StaySecretWhenTheSiteRenewsThem) {
   site.on("/", page_linking({"/second", site.url_at("cdn.home.test", "/other")},
                             {"Set-Cookie: id=hush-new; Domain=home.test",
                              "Set-Cookie: key=hush-too", "Set-Cookie: theme=dark"}));
+  Headers large = numbered("Set-Cookie: large", 3);
+  for (std::string& cookie : large) cookie += "=" + std::string(3000, 'x');
+  site.on("/second", page_linking({"/third"}, large));
   Job job;
   job.dns.add("home.test");
   job.dns.add("cdn.home.test");
   // Without the dot that libcurl adds, and without an expiry.
   const std::string file = job.file("cookies.txt", "home.test\tTRUE\t/\tFALSE\t\tid\thush-old\n");
   ASSERT_THAT(job.crawl({site.url_at("home.test", "/"), "--cookies", file, "--header",
-                         "Cookie: key=hush", "--scope", "domain", "--allow-net", "127.0.0.0/8"}),
+                         "Cookie: key=hush-old; more=hush", "--scope", "domain", "--allow-net",
+                         "127.0.0.0/8"}),
               Exits(0));
   const auto sent = [&](const char* target) {
     return site.journal().requests_for(target).at(0).header("Cookie");
   };
-  EXPECT_EQ(sent("/"), "id=hush-old; key=hush");
+  EXPECT_EQ(sent("/"), "id=hush-old; key=hush-old; more=hush");
   EXPECT_THAT(sent("/second"),
               AllOf(HasSubstr("id=hush-new"), HasSubstr("theme=dark"), Not(HasSubstr("hush-old"))));
-  EXPECT_EQ(sent("/other"), "");
+  EXPECT_THAT(sent("/third"), AllOf(HasSubstr("id=hush-new"), HasSubstr("more=hush")));
+  EXPECT_THAT(sent("/other"), Not(HasSubstr("hush")));
   for (const char* name : {"crawl.db", "crawl.db-wal"})
     EXPECT_FALSE(mentions(read_file(job.folder() / name), "hush"));
   for (const Record& record : job.records()) EXPECT_FALSE(mentions(record.http_head(), "hush"));

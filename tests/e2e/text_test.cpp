@@ -91,11 +91,13 @@ TEST_F(PageExport, AfterARecrawlEachPageHasItsLatestText) {
 TEST_F(PageExport, ACopyHasItsOwnHeaders) {
   const std::string body = "<p>" + repeated("word ", 200) + "<a href=/copy></a>";
   site.on("/", html(body, {"X-Robots-Tag: noindex", "Refresh: 5; url=/copy?later"}));
-  site.on("/copy", html(body, {"Content-Language: cy"}));
+  site.in_turn("/copy", {html(body, {"Content-Language: cy", "ETag: \"1\""}), raw(head(304, {}))});
   ASSERT_THAT(job.crawl({site.url()}), Exits(0));
   ASSERT_EQ(job.status().revisits, 1);
   EXPECT_THAT(column(lines({"--format", "text"}), "lang"), ElementsAre("cy"));
   EXPECT_THAT(column(lines({"--format", "links"}), "kind"), ElementsAre("link", "link", "refresh"));
+  ASSERT_THAT(run(job.command({"recrawl", "job"})), Exits(0));
+  EXPECT_THAT(column(lines({"--format", "text"}), "lang"), ElementsAre("cy"));
 }
 
 TEST_F(PageExport, AnUnchangedPageMayHaveOptedOutSince) {
