@@ -10,6 +10,7 @@ namespace {
 
 constexpr const char* schema = R"sql(
 CREATE TABLE properties(name TEXT PRIMARY KEY, value) WITHOUT ROWID;
+INSERT INTO properties VALUES ('filed_through', 0), ('filing_through', 0), ('filing_host', 0);
 CREATE TABLE counters(name TEXT PRIMARY KEY, value INTEGER) WITHOUT ROWID;
 CREATE TABLE seeds(id INTEGER PRIMARY KEY, digest TEXT, typed INTEGER, lines TEXT,
   UNIQUE(digest, typed));
@@ -36,7 +37,9 @@ CREATE UNIQUE INDEX parcels_by_receiver ON parcels(receiver, number, links_so_fa
 
 CREATE VIEW arrivals AS
   SELECT host, depth, id AS url FROM urls u
-  WHERE id > coalesce((SELECT value FROM properties WHERE name = 'filed_through'), 0)
+  WHERE id > (SELECT value FROM properties WHERE name = 'filed_through')
+    AND (id > (SELECT value FROM properties WHERE name = 'filing_through')
+      OR host >= (SELECT value FROM properties WHERE name = 'filing_host'))
     AND NOT EXISTS (SELECT 1 FROM results r WHERE r.url = u.id AND r.outcome < 3)
     AND NOT EXISTS (SELECT 1 FROM elsewhere e WHERE e.url = u.id);
 CREATE VIEW whole_queue AS SELECT * FROM queue UNION ALL SELECT * FROM arrivals;
@@ -145,7 +148,7 @@ void CrawlDatabase::write(const Batch& batch) {
                     before.links + parcel.links, number_property(parcel_epoch_property),
                     Blob{parcel.lines});
   }
-  if (queues_.is_due_for_filing()) queues_.file_arrivals();
+  queues_.keep_up(batch.urls.size());
   if (batch.seed_chunks_admitted) {
     set_property("seed_chunks_admitted", std::to_string(*batch.seed_chunks_admitted));
   }

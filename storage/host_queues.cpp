@@ -1,6 +1,8 @@
 #include "storage/host_queues.h"
 
 #include <algorithm>
+#include <limits>
+#include <utility>
 
 #include "storage/bulk_insert.h"
 
@@ -17,7 +19,7 @@ QueueKey read_key(const Query& query) {
 
 void HostQueues::set_memory(size_t bytes) {
   // After a crash they are read again before the first request, at about a million a second.
-  constexpr size_t most = 1 << 20;
+  constexpr size_t most = 768 << 10;
   const size_t room = std::min(bytes / sizeof(Arrival), most);
   arrivals_.reserve(room);
   most_arrivals_ = room / 4 * 3;  // The rest is for the commit that crosses the line.
@@ -36,9 +38,18 @@ HostQueues::Arrivals::iterator HostQueues::first_from(const QueueKey& key) {
                               [&](const Arrival& arrival) { return key_of(arrival) < key; });
 }
 
+bool HostQueues::is_filed(const QueueKey& key) const {
+  return key.row <= (key.host < filing_host_ ? filing_through_ : filed_through_);
+}
+
 void HostQueues::load() {
   if (is_loaded_) return;
-  filed_through_ = connection_.number("SELECT value FROM properties WHERE name = 'filed_through'");
+  const auto mark = [&](std::string_view name) {
+    return connection_.number("SELECT value FROM properties WHERE name = ?", name);
+  };
+  filed_through_ = mark("filed_through");
+  filing_through_ = mark("filing_through");
+  filing_host_ = mark("filing_host");
   arrivals_.clear();
   sorted_ = 0;
   for (Query found = connection_.query("SELECT host, depth, url FROM arrivals"); found.next();) {
@@ -61,13 +72,13 @@ void HostQueues::sort() {
 
 void HostQueues::add(const QueueKey& key) {
   load();
-  if (key.row > filed_through_) return arrivals_.push_back(arrival_of(key));
+  if (!is_filed(key)) return arrivals_.push_back(arrival_of(key));
   connection_.run("INSERT INTO queue VALUES (?, ?, ?)", key.host, key.depth, key.row);
 }
 
 bool HostQueues::remove(const QueueKey& key) {
   load();
-  if (key.row <= filed_through_) {
+  if (is_filed(key)) {
     return connection_.run("DELETE FROM queue WHERE host = ? AND depth = ? AND url = ?", key.host,
                            key.depth, key.row) != 0;
   }
@@ -86,31 +97,60 @@ bool HostQueues::remove(const QueueKey& key) {
 void HostQueues::add_every_url() {
   connection_.run(
       "INSERT OR IGNORE INTO queue SELECT host, depth, id FROM urls ORDER BY host, depth, id");
-  set_filed_through_last();
+  filed_through_ = filing_through_ = connection_.number(last_row);
+  save_marks();
+  forget();
 }
 
-bool HostQueues::is_due_for_filing() {
+void HostQueues::keep_up(size_t new_urls) {
   load();
-  return static_cast<size_t>(connection_.number(last_row) - filed_through_) >= most_arrivals_;
+  const auto unfiled = static_cast<size_t>(connection_.number(last_row) - filed_through_);
+  if (new_urls > 0 && unfiled >= most_arrivals_) file(new_urls + new_urls / 4);
 }
 
-void HostQueues::file_arrivals() {
+void HostQueues::file_all() {
+  load();
+  while (filed_through_ < connection_.number(last_row)) file(SIZE_MAX);
+}
+
+void HostQueues::file(size_t at_least) {
   sort();
-  std::erase_if(arrivals_, [](const Arrival& arrival) { return arrival.has_left; });
+  if (filing_through_ == filed_through_) {
+    filing_through_ = connection_.number(last_row);
+    filing_host_ = std::numeric_limits<HostId>::min();
+  }
   static const BulkInsert into_queue("queue", "(?,?,?)");
-  into_queue.run(connection_, std::span<const Arrival>(arrivals_),
-                 [&](Query& insert, const Arrival& arrival) {
-                   const QueueKey key = key_of(arrival);
-                   insert.bind(key.host, key.depth, key.row);
-                 });
-  set_filed_through_last();
+  std::vector<QueueKey> keys;
+  const auto insert_keys = [&] {
+    into_queue.run(
+        connection_, std::span<const QueueKey>(keys),
+        [](Query& insert, const QueueKey& key) { insert.bind(key.host, key.depth, key.row); });
+    keys.clear();
+  };
+  auto next = first_from({filing_host_});
+  for (size_t filed = 0; next != arrivals_.end(); ++next) {
+    if (std::exchange(filing_host_, next->host) != next->host && filed >= at_least) break;
+    if (next->has_left || key_of(*next).row > filing_through_) continue;
+    next->has_left = true;
+    ++filed;
+    keys.push_back(key_of(*next));
+    if (keys.size() == 1024) insert_keys();
+  }
+  insert_keys();
+  if (next == arrivals_.end()) {
+    std::erase_if(arrivals_, [](const Arrival& arrival) { return arrival.has_left; });
+    sorted_ = std::ssize(arrivals_);
+    for (Arrival& arrival : arrivals_) arrival.rows_past_filed -= filing_through_ - filed_through_;
+    filed_through_ = filing_through_;
+  }
+  save_marks();
 }
 
-void HostQueues::set_filed_through_last() {
-  arrivals_.clear();
-  sorted_ = 0;
-  filed_through_ = connection_.number(last_row);
-  connection_.run("REPLACE INTO properties VALUES ('filed_through', ?)", filed_through_);
+void HostQueues::save_marks() {
+  connection_.run(
+      "REPLACE INTO properties VALUES ('filed_through', ?), ('filing_through', ?), ('filing_host', "
+      "?)",
+      filed_through_, filing_through_, filing_host_);
 }
 
 std::optional<QueueKey> HostQueues::head_from(HostId id) {

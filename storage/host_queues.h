@@ -4,6 +4,9 @@
 // of the table for each. The table therefore covers the URLs up to a row, `filed_through`. Later
 // ones, the arrivals, are kept in order in memory, and filed together. They need no record of
 // their own: the view `arrivals` finds them again among the last URLs.
+//
+// A filing takes those up to `filing_through`, and is spread over many commits so that none is
+// long. It is done with the hosts below `filing_host`.
 #pragma once
 
 #include <optional>
@@ -39,8 +42,9 @@ class HostQueues {
   bool remove(const QueueKey& key);
   void add_every_url();
 
-  bool is_due_for_filing();
-  void file_arrivals();
+  // Files as many arrivals as keeps pace with this many new URLs.
+  void keep_up(size_t new_urls);
+  void file_all();
   // Drops what is in memory, after a transaction was undone.
   void forget() { is_loaded_ = false; }
 
@@ -61,7 +65,9 @@ class HostQueues {
 
   void load();
   void sort();
-  void set_filed_through_last();
+  void file(size_t at_least);
+  void save_marks();
+  bool is_filed(const QueueKey& key) const;
   QueueKey key_of(const Arrival& arrival) const;
   Arrival arrival_of(const QueueKey& key) const;
   Arrivals::iterator first_from(const QueueKey& key);
@@ -70,6 +76,8 @@ class HostQueues {
   size_t most_arrivals_ = 1 << 16;
   bool is_loaded_ = false;
   Row filed_through_ = 0;
+  Row filing_through_ = 0;
+  HostId filing_host_ = 0;
   Arrivals arrivals_;
   ptrdiff_t sorted_ = 0;  // how many of the first are in order
 };

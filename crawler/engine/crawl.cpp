@@ -191,7 +191,7 @@ class Run {
         database_.write(storage::Counters(batch.counters) += amendments.counters);
         if (is_last || Clock::now() >= next_fill_) note_filter_fill();
         if (!is_last) return;
-        database_.queues().file_arrivals();
+        database_.queues().file_all();
         database_.set_property(property::run_is_open, "0");
       });
       if (originals_) originals_->committed();

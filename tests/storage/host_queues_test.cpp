@@ -46,6 +46,7 @@ TEST(HostQueues, AgreeWithAPlainSetThroughFilingsAndRestarts) {
       database->promote(database->url(deep.row).value(), {.depth = deep.depth / 2});
       queued.insert({deep.host, deep.depth / 2, deep.row});
       database->write(counters);
+      if (round % 31 == 30) database->queues().file_all();
     });
 
     ASSERT_THAT(CrawlReader(scratch / "db").inconsistencies(), testing::IsEmpty());
