@@ -84,8 +84,7 @@ TransportOptions transport_options(const Settings& settings) {
           .proxy = settings.secrets.proxy,
           .cacert = settings.cacert,
           .timeout = std::chrono::ceil<std::chrono::milliseconds>(settings.timeout),
-          .bytes_per_second = settings.limit_rate,
-          .keeps_requests = settings.stores_warc};
+          .bytes_per_second = settings.limit_rate};
 }
 
 // The parts of a run, and its commit loop. The members are in the order in which they must start.

@@ -34,7 +34,7 @@ struct Response {
 
   storage::WallTime date;
   std::string address;
-  std::string request;  // as sent, if it was asked for
+  std::string request;  // as sent
   bool over_http2 = false;
   std::chrono::steady_clock::duration latency{};  // until the first byte
 

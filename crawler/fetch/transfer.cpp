@@ -131,15 +131,11 @@ void Transfer::set_fixed_options() {
   set(CURLOPT_PREREQDATA, this);
   set(
       CURLOPT_PREREQFUNCTION, +[](Transfer* self, char*, char*, int, int) {
-        const size_t went_well = self->guarded([&] {
-          self->progress_.sent = true;
-          self->progress_.sent_at = self->progress_.moved_at = Clock::now();
-          self->response_.date = storage::wall_now();
-          self->request_.on_send();
-          self->hear_what_is_sent(self->transport_.options().keeps_requests);
-          return size_t{1};
-        });
-        return went_well != 0 ? CURL_PREREQFUNC_OK : CURL_PREREQFUNC_ABORT;
+        self->progress_.sent = true;
+        self->progress_.sent_at = self->progress_.moved_at = Clock::now();
+        self->response_.date = storage::wall_now();
+        self->hear_what_is_sent(true);
+        return CURL_PREREQFUNC_OK;
       });
   set(CURLOPT_HEADERDATA, this);
   set(
@@ -151,15 +147,14 @@ void Transfer::set_fixed_options() {
       CURLOPT_WRITEFUNCTION, +[](char* bytes, size_t, size_t size, Transfer* self) {
         return self->guarded([&] { return self->on_body({bytes, size}); });
       });
-  if (options.keeps_requests) {
-    set(CURLOPT_DEBUGDATA, this);
-    set(
-        CURLOPT_DEBUGFUNCTION,
-        +[](CURL*, curl_infotype type, char* bytes, size_t size, Transfer* self) {
-          if (type == CURLINFO_HEADER_OUT) self->on_sent({bytes, size});
-          return 0;
-        });
-  }
+  set(CURLOPT_DEBUGDATA, this);
+  set(
+      CURLOPT_DEBUGFUNCTION,
+      +[](CURL*, curl_infotype type, char* bytes, size_t size, Transfer* self) {
+        if (type == CURLINFO_HEADER_OUT)
+          self->guarded([&] { return self->on_sent({bytes, size}); });
+        return 0;
+      });
 }
 
 void Transfer::set_headers(const std::vector<std::string>& extra) {
@@ -245,9 +240,12 @@ void Transfer::hear_what_is_sent(bool is_wanted) {
   curl_easy_setopt(handle(), CURLOPT_VERBOSE, is_wanted ? 1L : 0L);
 }
 
-void Transfer::on_sent(std::string_view bytes) {
+size_t Transfer::on_sent(std::string_view bytes) {
+  // Not sooner: a pause just before the sending would come off the gap to the next request.
+  if (response_.request.empty()) request_.on_send();
   response_.request += bytes;
   if (response_.request.ends_with("\r\n\r\n")) hear_what_is_sent(false);
+  return bytes.size();
 }
 
 size_t Transfer::on_header(std::string_view line) {

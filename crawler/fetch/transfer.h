@@ -70,7 +70,7 @@ class Transfer {
   size_t on_header(std::string_view line);
   size_t on_body(std::string_view bytes);
   void hear_what_is_sent(bool is_wanted);
-  void on_sent(std::string_view bytes);
+  size_t on_sent(std::string_view bytes);
   void classify(int code);
   void fail(Failure failure, std::string error);
   // Keeps an exception from passing through libcurl.

@@ -22,7 +22,6 @@ struct TransportOptions {
   std::string cacert;  // empty for the system's
   std::chrono::milliseconds timeout{};
   uint64_t bytes_per_second = 0;  // 0 for no limit
-  bool keeps_requests = false;    // as they were sent
 };
 
 // Any thread may call anything.

@@ -18,7 +18,7 @@ Parts split(std::string_view text, char separator) {
   Parts parts;
   const bool ends_empty = text.ends_with(separator);
   while (!text.empty()) parts.push_back(take_until(text, separator));
-  if (ends_empty) parts.emplace_back();
+  if (ends_empty) parts.emplace_back("");
   return parts;
 }
 
