@@ -329,15 +329,16 @@ bool Transfer::has_timed_out(Clock::time_point now) {
     progress_.size_when_moved = response_.body.size();
     progress_.moved_at = now;
   }
-  const auto allowed = timeouts_for_an_unstated_length * timeout +
-                       std::chrono::seconds(may_be_live(response_)
-                                                ? 0
-                                                : response_.body.size() / bytes_that_earn_a_second);
+  const auto taken = now - progress_.sent_at;
+  auto allowed = timeouts_for_an_unstated_length * timeout;
   if (now - progress_.moved_at > timeout) {
     fail(Failure::timeout, fmt::format("timed out: no real progress for {:g} s", timeout.count()));
-  } else if (!progress_.length && now - progress_.sent_at > allowed) {
-    fail(Failure::endless,
-         fmt::format("the body was cut: it had not ended after {:g} s", allowed.count()));
+  } else if (!progress_.length && taken > allowed) {
+    if (!may_be_live(response_))
+      allowed += std::chrono::seconds(response_.body.size() / bytes_that_earn_a_second);
+    if (taken > allowed)
+      fail(Failure::endless,
+           fmt::format("the body was cut: it had not ended after {:g} s", allowed.count()));
   }
   return response_.failure != Failure::none;
 }
