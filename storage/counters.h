@@ -22,9 +22,12 @@ enum class Counter : uint8_t {
   changed,
   unchanged,
   gone,
+  bytes_only,  // of the unchanged pages, those whose bytes differ
   revisits,
+  assets,     // of the fetched URLs, those marked as assets
   elsewhere,  // URLs that are with another worker of a cluster
-              // From here on, the reasons why a link was not followed.
+
+  // From here on, the reasons why a link was not followed.
   invalid,
   other_scheme,
   out_of_scope,
@@ -35,15 +38,16 @@ enum class Counter : uint8_t {
   robots,
   redirect_loop,
   too_many_hops,
+  action,
 };
 
 inline constexpr auto counter_names = std::to_array<std::string_view>(
-    {"seen",    "fetched",      "failed",       "skipped",         "bytes",
-     "deepest", "http_errors",  "warnings",     "false_positives", "new",
-     "changed", "unchanged",    "gone",         "revisits",        "elsewhere",
-     "invalid", "other_scheme", "out_of_scope", "excluded",        "blocklist",
-     "trap",    "nofollow",     "robots",       "redirect_loop",   "too_many_hops"});
-static_assert(counter_names.size() == static_cast<size_t>(Counter::too_many_hops) + 1);
+    {"seen",         "fetched",       "failed",          "skipped",   "bytes",     "deepest",
+     "http_errors",  "warnings",      "false_positives", "new",       "changed",   "unchanged",
+     "gone",         "bytes_only",    "revisits",        "assets",    "elsewhere", "invalid",
+     "other_scheme", "out_of_scope",  "excluded",        "blocklist", "trap",      "nofollow",
+     "robots",       "redirect_loop", "too_many_hops",   "action"});
+static_assert(counter_names.size() == static_cast<size_t>(Counter::action) + 1);
 inline constexpr auto first_reason = static_cast<size_t>(Counter::invalid);
 
 struct Counters {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <chrono>
 #include <cstdint>
 #include <memory>
@@ -30,7 +31,15 @@ inline WallTime wall_now() {
   return std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now());
 }
 
-enum class UrlKind : uint8_t { page, sitemap, asset };
+// What a URL is to the job. A guess is a /sitemap.xml that nothing has named, and may not exist.
+enum class UrlKind : uint8_t { page, sitemap, asset, guess };
+
+// A URL that is met as several kinds takes the highest, whatever the order of the meetings. Each
+// kind is fetched and read wherever those below it would be.
+inline int rank_of(UrlKind kind) {
+  constexpr std::array ranks = {/*page=*/1, /*sitemap=*/3, /*asset=*/2, /*guess=*/0};
+  return ranks.at(static_cast<size_t>(kind));
+}
 
 struct UrlRow {
   Row row = 0;
@@ -43,6 +52,14 @@ struct UrlRow {
   std::string remote_referrer;  // in place of a row, if another worker found it; not read back
 };
 
+// A link that a rule kept out of the job. It is kept so that it can be explained, and followed once
+// the rules allow it.
+struct LeftOut {
+  UrlRow link;  // as it would have been admitted, without a row or a host
+  Counter reason = Counter::out_of_scope;
+  std::string guard;  // what in the link's markup says that it is an action, if anything does
+};
+
 enum class Outcome : uint8_t {
   fetched,
   failed,
@@ -52,7 +69,14 @@ enum class Outcome : uint8_t {
 };
 
 // Against the last pass that got a telling answer.
-enum class Change : uint8_t { unknown, added, changed, unchanged, gone };
+enum class Change : uint8_t {
+  unknown,
+  added,
+  changed,
+  unchanged,
+  gone,
+  bytes_only,  // unchanged to a reader, though its bytes differ
+};
 
 // Such a status says nothing about the page.
 inline bool is_passing_error(int status) {
@@ -61,6 +85,14 @@ inline bool is_passing_error(int status) {
 
 // Bits of Result::signals: what a page asked of those who reuse it.
 enum Signal : uint8_t { noindex = 1, noarchive = 2, noai = 4, tdm_reserved = 8 };
+
+// Bits of Result::marks: how the crawl took a URL.
+enum Mark : uint8_t {
+  asset = 1,            // it is a part of pages, and no page itself
+  outside = 2,          // the rules kept its links from being read
+  read_as_sitemap = 4,  // or as a feed
+  insecure = 8,         // its host's certificate was not verified
+};
 
 // Where a URL's records are.
 struct WarcPlace {
@@ -82,6 +114,7 @@ struct Result {
   std::string digest;
   WallTime fetched_at;
   uint8_t signals = 0;
+  uint8_t marks = 0;
   WarcPlace place;
   Change change = Change::unknown;
   int64_t original = 0;  // for a revisit, the result whose record holds the payload
@@ -103,10 +136,14 @@ inline void count(Counters& counters, const Result& result, int sign = 1) {
     counters[Counter::http_errors] += sign;
   }
   if (!result.warning.empty()) counters[Counter::warnings] += sign;
+  if (result.outcome == Outcome::fetched && (result.marks & asset) != 0) {
+    counters[Counter::assets] += sign;
+  }
   if (result.change != Change::unknown) {
     counters.values[static_cast<size_t>(Counter::added) + static_cast<size_t>(result.change) - 1] +=
         sign;
   }
+  if (result.change == Change::bytes_only) counters[Counter::unchanged] += sign;
 }
 
 // A request and the head of its answer.
@@ -127,7 +164,10 @@ struct Exchange {
 struct Page {
   Row row = 0;
   HostId host = 0;
+  // The next three are as they were when the URL was leased.
   uint32_t depth = 0;
+  uint8_t hops = 0;
+  UrlKind kind = UrlKind::page;
   Result result;
   Spool records;
   bool site_has_cookies = false;
@@ -188,10 +228,12 @@ struct Batch {
   std::vector<Setback> setbacks;
   std::vector<HostRow> hosts;
   std::vector<Note> notes;
-  // Known URLs that were reached again without a link, so perhaps at a lower depth.
+  // Known URLs that were met again, perhaps at a lower depth or as a higher kind.
   std::vector<UrlRow> shortcuts;
+  std::vector<LeftOut> left_out;
   std::vector<Parcel> parcels;
   std::optional<int64_t> seed_chunks_admitted;
+  std::optional<int64_t> left_out_judged;  // the last that has been held against new rules
   Counters counters;
 
   void post(const std::string& to, std::string_view line) {
@@ -207,7 +249,7 @@ struct Batch {
   bool empty() const {
     return urls.empty() && pages.empty() && other_records.empty() && setbacks.empty() &&
            hosts.empty() && notes.empty() && shortcuts.empty() && parcels.empty() &&
-           !seed_chunks_admitted;
+           left_out.empty() && !seed_chunks_admitted && !left_out_judged;
   }
 };
 

@@ -10,6 +10,7 @@
 #include "crawler/cluster/redis.h"
 #include "crawler/engine/budget.h"
 #include "crawler/web/ascii.h"
+#include "crawler/web/printable.h"
 
 namespace crawler {
 namespace {
@@ -58,6 +59,15 @@ Network parse_network(const std::string& text) {
   return *network;
 }
 
+// A name or an address, with or without a port; or a URL, whose host is meant.
+std::string parse_host(const std::string& text) {
+  const auto url = Url::parse(text.find("://") == std::string::npos ? "https://" + text : text);
+  if (!url || url->host().find('*') != std::string_view::npos) {
+    throw std::invalid_argument('"' + without_password(text) + "\" is not a host's name");
+  }
+  return std::string(url->authority());
+}
+
 std::string parse_proxy(const std::string& text) {
   std::string_view rest = text;
   if (const size_t end = rest.find("://"); end != std::string_view::npos) {
@@ -82,6 +92,8 @@ const auto options = std::to_array<Option>({
    [](Settings& s, Values v) { s.exclude = Patterns(v); }},
   {.parameter = {"blocklist", "FILE", "Domains never to fetch from; read again when it changes"},
    .apply = [](Settings& s, Values v) { s.blocklist = existing_file(v); }, .is_path = true},
+  {{"column", "NAME", "The column of a seed list or blocklist that holds the URLs or domains"},
+   [](Settings& s, Values v) { s.column = v[0]; }},
   {{"assets", "", "Also fetch the images, styles, scripts and fonts of pages, from any host", Form::flag},
    [](Settings& s, Values v) { s.fetches_assets = parse_switch(v[0]); }},
   {{"outside-links", "", "Also fetch each link that leaves the scope, without crawling on from it", Form::flag},
@@ -145,10 +157,16 @@ const auto options = std::to_array<Option>({
    .apply = [](Settings& s, Values v) { s.secrets.headers = each(v, parse_header); }, .is_secret = true},
   {.parameter = {"cookies", "FILE", "Cookies for the seeds' own hosts, in Netscape's format"},
    .apply = [](Settings& s, Values v) { s.secrets.cookies = read_cookie_file(v[0]); }, .is_path = true, .is_secret = true},
+  {{"allow-action", "RE", "Follow these links with your credentials, though they look as if they changed something", Form::list},
+   [](Settings& s, Values v) { s.allowed_actions = Patterns(v); }},
+  {{"ignore-lost-session", "", "Go on though a site no longer accepts your credentials", Form::flag},
+   [](Settings& s, Values v) { s.ignore_lost_session = parse_switch(v[0]); }},
   {.parameter = {"proxy", "URL", "An HTTP or SOCKS proxy, or none"},
    .apply = [](Settings& s, Values v) { s.secrets.proxy = is_none(v) ? "" : parse_proxy(v[0]); }, .is_secret = true},
   {.parameter = {"cacert", "FILE", "Certificates to trust, in place of the system's"},
    .apply = [](Settings& s, Values v) { s.cacert = existing_file(v); }, .is_path = true},
+  {{"insecure", "HOST", "Accept any certificate from this host, and mark its pages", Form::list},
+   [](Settings& s, Values v) { s.insecure_hosts = each(v, parse_host); }},
   {{"resolve", "HOST:PORT:ADDRESS", "Use this address for a host; * is any host or port", Form::list},
    [](Settings& s, Values v) { s.resolve = each(v, parse_resolve); }},
   {{"dns-server", "ADDRESS[:PORT]", "Ask these name servers, in place of the system's", Form::list},

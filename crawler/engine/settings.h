@@ -38,10 +38,13 @@ struct Settings {
   ScopeKind scope{};
   Patterns include;
   Patterns exclude;
+  Patterns allowed_actions;
   std::filesystem::path blocklist;
+  std::string column;  // of a seed list or blocklist that has several
   ParamStripper strip_params;
   bool ignore_robots = false;
   bool ignore_nofollow = false;
+  bool ignore_lost_session = false;
   bool fetches_assets = false;
   bool fetches_outside_links = false;
   bool follows_references = false;
@@ -73,6 +76,7 @@ struct Settings {
   std::string user_agent;
   std::string contact;
   std::filesystem::path cacert;
+  std::vector<std::string> insecure_hosts;  // whose certificates are not verified
   std::vector<FixedAddresses> resolve;
   std::string dns_servers;
   std::vector<Network> allowed_networks;
