@@ -79,12 +79,17 @@ storage::WarcWriter::Options warc_options(const storage::JobFolder& folder,
           .follows_crash = database.number_property(property::run_is_open) != 0};
 }
 
-TransportOptions transport_options(const Settings& settings) {
-  return {.user_agent = settings.full_user_agent(),
-          .proxy = settings.secrets.proxy,
-          .cacert = settings.cacert,
-          .timeout = std::chrono::ceil<std::chrono::milliseconds>(settings.timeout),
-          .bytes_per_second = settings.limit_rate};
+TransportOptions transport_options(const Settings& settings, const Scope& scope) {
+  return {
+      .user_agent = settings.full_user_agent(),
+      .proxy = settings.secrets.proxy,
+      .cacert = settings.cacert,
+      .timeout = std::chrono::ceil<std::chrono::milliseconds>(settings.timeout),
+      .bytes_per_second = settings.limit_rate,
+      .insecure_hosts = settings.insecure_hosts,
+      .is_blocked = [&scope](const Url& url) { return scope.is_blocked(url); },
+      .may_connect = [&scope](const Url& url,
+                              const Address& address) { return scope.may_connect(url, address); }};
 }
 
 // The parts of a run, and its commit loop. The members are in the order in which they must start.
@@ -98,8 +103,8 @@ class Run {
         database_(database),
         warcs_(warc_options(folder, database, settings), database.warcs()),
         spools_(folder.scratch(), budget.bodies),
-        transport_(transport_options(settings), spools_),
         scope_(settings, budget, database, job_key(database), folder.scratch(), console),
+        transport_(transport_options(settings, scope_), spools_),
         seen_(recover_seen_set(folder, database, settings, budget, rebuild, console, stop)),
         originals_(settings.stores_warc ? std::make_unique<Originals>(folder, database, budget,
                                                                       spools_, rebuild, stop)
@@ -213,8 +218,8 @@ class Run {
   storage::CrawlDatabase& database_;
   storage::WarcWriter warcs_;
   storage::SpoolSpace spools_;
-  Transport transport_;
   Scope scope_;
+  Transport transport_;
   std::unique_ptr<dedup::Admissions> seen_;
   std::unique_ptr<Originals> originals_;
   frontier::Frontier frontier_;

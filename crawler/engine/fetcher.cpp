@@ -30,6 +30,12 @@ uint64_t address_key(const Address& address, uint64_t key) {
   return dedup::fingerprint(storage::bytes_of(bytes.data(), bytes.size()), key).low;
 }
 
+Destination destination_of(const Visit& visit) {
+  const storage::UrlKind kind = visit.lease.task.url.kind;
+  if (visit.is_errand() || kind == storage::UrlKind::sitemap) return Destination::other;
+  return kind == storage::UrlKind::asset ? Destination::asset : Destination::document;
+}
+
 Response unsent(Failure failure, std::string error) {
   return {.failure = failure, .error = std::move(error), .date = storage::wall_now()};
 }
@@ -42,7 +48,8 @@ Fetcher::Fetcher(const Shared& shared, int lane, std::function<void(VisitPointer
       hand_over_(std::move(hand_over)),
       alarm_(loop_, [this] { turn(); }),
       resolver_(loop_, shared.names, resolver_options(shared.settings)),
-      client_(loop_, shared.transport, shared.budget.connections / shared.budget.threads + 1),
+      client_(loop_, shared.transport, resolver_,
+              shared.budget.connections / shared.budget.threads + 1),
       finisher_(shared) {}
 
 void Fetcher::run() {
@@ -148,26 +155,27 @@ void Fetcher::on_resolved(const VisitPointer& visit, const Resolution& resolutio
     }
   }
   if (!robots_txt_allows(*visit)) return wake();
-  visit->addresses = resolution.addresses;
-  if (visit->addresses.empty() ||
-      shared_.frontier.claim_address(visit->lease, address_key(visit->addresses[0], shared_.key))) {
-    return send(visit);
+  const std::vector<Address>& addresses = resolution.addresses;
+  if (addresses.empty() ||
+      shared_.frontier.claim_address(visit->lease, address_key(addresses[0], shared_.key))) {
+    return send(visit, addresses);
   }
   shared_.frontier.put_back(std::move(visit->lease), Clock::now());
   wake();
 }
 
-void Fetcher::send(const VisitPointer& visit) {
+void Fetcher::send(const VisitPointer& visit, const std::vector<Address>& addresses) {
   const frontier::Lease& lease = visit->lease;
   const int slots_in_a_pool = 16 * shared_.budget.threads;
   Request request{.url = &visit->url,
+                  .addresses = addresses,
+                  .destination = destination_of(*visit),
                   .max_body = visit->is_errand() ? max_robots_size + 1 : shared_.settings.max_body,
                   .skips_files = shared_.settings.skips_files && !visit->is_errand() &&
                                  lease.task.url.kind != storage::UrlKind::sitemap,
                   .closes_connection = lease.ends_turn,
                   .pool = static_cast<uint16_t>(lease.task.url.host >> 1) +
                           static_cast<size_t>(lease.slot / slots_in_a_pool)};
-  if (shared_.settings.secrets.proxy.empty()) request.address = visit->addresses.front();
   visit->has_secrets = add_secrets(request, shared_.settings.secrets, shared_.scope);
   if (shared_.has_earlier_pass && !visit->is_errand()) {
     visit->earlier = shared_.notes.earlier_result(lease.task.url.row);
@@ -192,14 +200,8 @@ void Fetcher::send(const VisitPointer& visit) {
 
 void Fetcher::on_response(const VisitPointer& visit, Response response) {
   wake();
-  if (response.failure == Failure::unreachable && visit->addresses.size() > 1 &&
-      shared_.settings.secrets.proxy.empty()) {
-    visit->addresses.erase(visit->addresses.begin());
-    visit->has_changed_address = true;
-    return send(visit);
-  }
-  if (visit->has_changed_address && response.status != 0) {
-    shared_.names.prefer(visit->url.host(), visit->addresses.front());
+  if (response.failure == Failure::stale_connection) {
+    return shared_.frontier.put_back(std::move(visit->lease), Clock::now());
   }
   visit->response = std::move(response);
   const Response& answer = visit->response;

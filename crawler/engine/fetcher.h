@@ -35,7 +35,7 @@ class Fetcher {
   bool robots_txt_allows(Visit& visit);
   void skip(Visit& visit, storage::Counter reason, std::string why);
   void on_resolved(const VisitPointer& visit, const Resolution& resolution);
-  void send(const VisitPointer& visit);
+  void send(const VisitPointer& visit, const std::vector<Address>& addresses);
   void on_response(const VisitPointer& visit, Response response);
 
   const Shared& shared_;

@@ -4,7 +4,6 @@
 #include <memory>
 
 #include "crawler/fetch/response.h"
-#include "crawler/web/address.h"
 #include "crawler/web/robots.h"
 #include "crawler/web/url.h"
 #include "frontier/lease.h"
@@ -22,8 +21,6 @@ struct Visit {
   frontier::Lease lease;
   Url url;
   std::shared_ptr<const Robots> robots;  // null for robots.txt itself, or when it is ignored
-  std::vector<Address> addresses;        // still to try; the first is being tried
-  bool has_changed_address = false;
   bool has_secrets = false;
   std::vector<std::string> cookies;  // that the request was lent
   size_t site_cookies = 0;           // how many of them came from the jar

@@ -74,9 +74,10 @@ class HttpClient::Pool {
   std::unique_ptr<CURLM, CURLMcode (*)(CURLM*)> multi_;
 };
 
-HttpClient::HttpClient(EventLoop& loop, Transport& transport, int connections)
+HttpClient::HttpClient(EventLoop& loop, Transport& transport, Resolver& resolver, int connections)
     : loop_(loop),
       transport_(transport),
+      resolver_(resolver),
       pools_(static_cast<size_t>(std::clamp(connections / 32, 1, 256))),
       // Hosts fall unevenly on the pools.
       connections_per_pool_(connections / static_cast<int>(pools_.size()) * 5 / 4 + 1),
@@ -89,13 +90,19 @@ HttpClient::~HttpClient() {
 }
 
 void HttpClient::fetch(Request request) {
+  start(std::move(request), 0);
+}
+
+void HttpClient::start(Request request, size_t address) {
   std::unique_ptr<Pool>& pool = pools_[request.pool % pools_.size()];
   if (!pool) pool = std::make_unique<Pool>(*this, connections_per_pool_);
   if (idle_.empty()) idle_.push_back(std::make_unique<Transfer>(transport_));
   Transfer* transfer = idle_.back().get();
-  transfer->prepare(std::move(request), pool->connections());
+  Open& open = open_[transfer] = {std::move(idle_.back()), pool.get(), std::move(request), address};
+  const bool is_direct = transport_.options().proxy.empty();
+  transfer->prepare(open.request, is_direct ? &open.request.addresses.at(address) : nullptr,
+                    pool->connections());
   require(curl_multi_add_handle(pool->handle(), transfer->handle()));
-  open_.emplace(transfer, Open{std::move(idle_.back()), pool.get()});
   idle_.pop_back();
   if (std::count(unflushed_.begin(), unflushed_.end(), pool.get()) == 0) {
     unflushed_.push_back(pool.get());
@@ -114,10 +121,20 @@ void HttpClient::flush() {
 }
 
 void HttpClient::finish(Transfer& transfer, int code) {
-  Open open = std::move(open_.extract(&transfer).mapped());
+  const auto node = open_.extract(&transfer);
+  Open& open = node.mapped();
   require(curl_multi_remove_handle(open.pool->handle(), transfer.handle()));
-  transfer.finish(code);
+  Response response = transfer.finish(code);
   if (transfer.can_be_reused()) idle_.push_back(std::move(open.transfer));
+  if (response.failure == Failure::unreachable && transport_.options().proxy.empty() &&
+      open.address + 1 < open.request.addresses.size()) {
+    start(std::move(open.request), open.address + 1);
+    return loop_.post([this] { flush(); });
+  }
+  if (open.address > 0 && response.status != 0) {
+    resolver_.prefer(*open.request.url, open.request.addresses[open.address]);
+  }
+  open.request.on_done(std::move(response));
 }
 
 void HttpClient::check_progress() {

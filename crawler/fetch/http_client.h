@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "crawler/fetch/event_loop.h"
+#include "crawler/fetch/resolver.h"
 #include "crawler/fetch/transfer.h"
 
 namespace crawler {
@@ -14,7 +15,7 @@ namespace crawler {
 class HttpClient {
  public:
   // Keeps about `connections` open at most, idle ones included.
-  HttpClient(EventLoop& loop, Transport& transport, int connections);
+  HttpClient(EventLoop& loop, Transport& transport, Resolver& resolver, int connections);
   ~HttpClient();
 
   // The request goes out at the next flush(). Its on_done is called from the loop or from flush().
@@ -24,11 +25,13 @@ class HttpClient {
  private:
   class Pool;
 
+  void start(Request request, size_t address);
   void finish(Transfer& transfer, int code);
   void check_progress();
 
   EventLoop& loop_;
   Transport& transport_;
+  Resolver& resolver_;
   // libcurl walks a multi handle's connections for each request, so there are many small ones.
   std::vector<std::unique_ptr<Pool>> pools_;
   int connections_per_pool_;
@@ -36,6 +39,8 @@ class HttpClient {
   struct Open {
     std::unique_ptr<Transfer> transfer;
     Pool* pool;
+    Request request;
+    size_t address = 0;
   };
   std::unordered_map<Transfer*, Open> open_;
   std::vector<std::unique_ptr<Transfer>> idle_;

@@ -68,6 +68,8 @@ class Resolver {
 
   // Calls `done` before returning if the answer is at hand, else from the loop.
   void resolve(const Url& url, Done done);
+  // Puts an address that works ahead of those that did not.
+  void prefer(const Url& url, const Address& address) { cache_.prefer(url.host(), address); }
 
  private:
   struct LookUp;

@@ -20,6 +20,8 @@ enum class Failure : uint8_t {
   none,
   unreachable,  // nothing was sent
   untrusted,    // the certificate
+  // A kept connection proved dead when the request was sent on it. Nobody is to blame: ask again.
+  stale_connection,
   timeout,
   cut_off,    // the connection ended before the answer did
   too_long,   // the body reached its limit
@@ -36,6 +38,7 @@ struct Response {
   std::string address;
   std::string request;  // as sent
   bool over_http2 = false;
+  bool is_insecure = false;  // it came over TLS from a host whose certificate was not verified
   std::chrono::steady_clock::duration latency{};  // until the first byte
 
   int status = 0;  // 0 unless the whole head arrived

@@ -183,7 +183,8 @@ void Transfer::set_headers(const std::vector<std::string>& extra) {
   curl_easy_setopt(handle(), CURLOPT_HTTPHEADER, list);
 }
 
-void Transfer::prepare(Request request, ConnectionCount& connections) {
+void Transfer::prepare(const Request& request, const Address* address,
+                       ConnectionCount& connections) {
   connections_ = &connections;
   ++connections.in_use;
   curl_easy_setopt(handle(), CURLOPT_CLOSESOCKETDATA, connections_);
@@ -191,12 +192,13 @@ void Transfer::prepare(Request request, ConnectionCount& connections) {
   // Seconds that a connection may lie idle.
   curl_easy_setopt(handle(), CURLOPT_MAXAGE_CONN, connections.now < connections.most ? 118L : 1L);
 
-  request_ = std::move(request);
+  request_ = &request;
   response_ = {.date = storage::wall_now(), .body = storage::Spool(transport_.bodies())};
   progress_ = {};
+  progress_.may_skip = request.skips_files;
   error_[0] = '\0';
 
-  const Url& url = *request_.url;
+  const Url& url = *request_->url;
   // TLS hands over one record at a time, and needs memory of its own.
   curl_easy_setopt(handle(), CURLOPT_BUFFERSIZE, url.is_https() ? 16L << 10 : 48L << 10);
   if (url.is_https()) {
@@ -205,23 +207,23 @@ void Transfer::prepare(Request request, ConnectionCount& connections) {
                                                                    : CURL_HTTP_VERSION_2TLS});
   }
   curl_easy_setopt(handle(), CURLOPT_URL, std::string(url.href()).c_str());
-  if (request_.address) {
+  if (address != nullptr) {
     curl_easy_setopt(handle(), CURLOPT_REQUEST_TARGET, std::string(url.target()).c_str());
-    response_.address = request_.address->text();
+    response_.address = address->text();
     connect_to_.reset();
     if (!url.host_is_address()) {
-      const std::string rule = request_.address->is_v6() ? "::[" + response_.address + "]:"
-                                                         : "::" + response_.address + ":";
+      const std::string rule =
+          address->is_v6() ? "::[" + response_.address + "]:" : "::" + response_.address + ":";
       connect_to_.reset(curl_slist_append(nullptr, rule.c_str()));
       if (!connect_to_) throw std::bad_alloc();
     }
     curl_easy_setopt(handle(), CURLOPT_CONNECT_TO, connect_to_.get());
   }
-  set_headers(request_.headers);
-  if (std::exchange(has_cookies_, !request_.cookies.empty())) {
+  set_headers(request_->headers);
+  if (std::exchange(has_cookies_, !request_->cookies.empty())) {
     curl_easy_setopt(handle(), CURLOPT_COOKIELIST, "ALL");
   }
-  for (const std::string& cookie : request_.cookies) {
+  for (const std::string& cookie : request_->cookies) {
     curl_easy_setopt(handle(), CURLOPT_COOKIELIST, cookie.c_str());
   }
 }
@@ -242,7 +244,7 @@ void Transfer::hear_what_is_sent(bool is_wanted) {
 
 size_t Transfer::on_sent(std::string_view bytes) {
   // Not sooner: a pause just before the sending would come off the gap to the next request.
-  if (response_.request.empty()) request_.on_send();
+  if (response_.request.empty()) request_->on_send();
   response_.request += bytes;
   if (response_.request.ends_with("\r\n\r\n")) hear_what_is_sent(false);
   return bytes.size();
@@ -297,17 +299,17 @@ size_t Transfer::on_body(std::string_view bytes) {
   }
   storage::Spool& body = response_.body;
   if (body.size() == 0 && progress_.length) {
-    body.expect(std::min(*progress_.length, request_.max_body));
+    body.expect(std::min(*progress_.length, request_->max_body));
   }
-  if (request_.skips_files && body.size() + bytes.size() > longest_file_not_skipped) {
-    request_.skips_files = false;
+  if (progress_.may_skip && body.size() + bytes.size() > longest_file_not_skipped) {
+    progress_.may_skip = false;
     if (!may_hold_links(response_)) {
       response_.was_skipped = true;
       fail(Failure::too_long, "the rest of the file was not downloaded (--skip-files)");
       return 0;
     }
   }
-  const uint64_t room = request_.max_body - body.size();
+  const uint64_t room = request_->max_body - body.size();
   body.append(bytes.substr(0, room));
   if (bytes.size() <= room) return bytes.size();
   fail(Failure::too_long, fmt::format("the body was cut at {} bytes (--max-body)", body.size()));
@@ -360,7 +362,7 @@ void Transfer::classify(int code) {
     return;
   }
   if (result == CURLE_HTTP2 || result == CURLE_HTTP2_STREAM)
-    transport_.avoid_http2(request_.url->authority());
+    transport_.avoid_http2(request_->url->authority());
   const std::string detail = error_[0] != '\0' ? error_.data() : curl_easy_strerror(result);
   if (result == CURLE_PEER_FAILED_VERIFICATION || result == CURLE_SSL_CACERT_BADFILE) {
     fail(Failure::untrusted, detail + " (--cacert names the certificates to trust)");
@@ -375,7 +377,7 @@ void Transfer::classify(int code) {
   }
 }
 
-void Transfer::finish(int code) {
+Response Transfer::finish(int code) {
   --connections_->in_use;
   if (exception_) std::rethrow_exception(std::exchange(exception_, nullptr));
   classify(code);
@@ -404,7 +406,7 @@ void Transfer::finish(int code) {
       response_.request.replace(place, version.size(), " HTTP/1.1\r\n");
     }
   }
-  std::exchange(request_, {}).on_done(std::exchange(response_, {}));
+  return std::exchange(response_, {});
 }
 
 }  // namespace crawler

@@ -7,27 +7,12 @@
 #include <memory>
 #include <optional>
 
-#include "crawler/fetch/response.h"
+#include "crawler/fetch/request.h"
 #include "crawler/fetch/transport.h"
-#include "crawler/web/address.h"
-#include "crawler/web/url.h"
 
 struct curl_slist;
 
 namespace crawler {
-
-struct Request {
-  const Url* url = nullptr;
-  std::optional<Address> address;    // to connect to, unless there is a proxy
-  std::vector<std::string> headers;  // beside the usual ones, or in their place
-  std::vector<std::string> cookies;  // lines in Netscape's format, of which libcurl picks
-  uint64_t max_body = 0;
-  bool skips_files = false;  // a long body that can hold no links is cut
-  bool closes_connection = false;
-  size_t pool = 0;  // requests with the same number can share a connection
-  std::function<void()> on_send;
-  std::function<void(Response&&)> on_done;
-};
 
 // The connections of one multi handle, open or idle.
 //
@@ -52,13 +37,14 @@ class Transfer {
   void* handle() const { return easy_.get(); }
   static Transfer& of(void* handle);
 
-  void prepare(Request request, ConnectionCount& connections);
+  // The request must last until finish(). Without an address, the proxy looks the host up.
+  void prepare(const Request& request, const Address* address, ConnectionCount& connections);
   // Lets a transfer that the rate limit paused try again. False if it was not paused.
   bool resume(Clock::time_point now);
   // True if it has made no real progress for the timeout, or does not end. Then finish it.
   bool has_timed_out(Clock::time_point now);
-  // Takes libcurl's result code, and gives the response to whoever asked for it.
-  void finish(int code);
+  // Takes libcurl's result code.
+  Response finish(int code);
   bool can_be_reused() const;
 
  private:
@@ -86,12 +72,13 @@ class Transfer {
   bool has_cookies_ = false;
 
   ConnectionCount* connections_ = nullptr;
-  Request request_;
+  const Request* request_ = nullptr;
   Response response_;
   std::exception_ptr exception_;
   struct Progress {
     bool sent = false;
     bool paused = false;
+    bool may_skip = false;
     bool chunked = false;
     int cookies_set = 0;
     bool has_retry_after = false;

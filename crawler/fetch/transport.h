@@ -4,12 +4,15 @@
 
 #include <atomic>
 #include <chrono>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <string>
 #include <vector>
 
 #include "crawler/fetch/lru_cache.h"
+#include "crawler/web/address.h"
+#include "crawler/web/url.h"
 #include "storage/spool.h"
 
 struct x509_store_st;
@@ -22,6 +25,12 @@ struct TransportOptions {
   std::string cacert;  // empty for the system's
   std::chrono::milliseconds timeout{};
   uint64_t bytes_per_second = 0;  // 0 for no limit
+  // Whose certificates are not verified: "host" for any port, or "host:port".
+  std::vector<std::string> insecure_hosts;
+  // The rules for the one kind of request that the client makes unasked, which is for the issuer
+  // of a certificate. They are called from any thread.
+  std::function<bool(const Url&)> is_blocked;
+  std::function<bool(const Url&, const Address&)> may_connect;
 };
 
 // Any thread may call anything.
