@@ -6,6 +6,7 @@
 
 #include "crawler/web/ascii.h"
 #include "crawler/web/content_coding.h"
+#include "crawler/web/sitemap_json.h"
 #include "crawler/web/sitemap_xml.h"
 #include "crawler/web/text_lines.h"
 
@@ -20,12 +21,31 @@ bool is_url_line(std::string_view line) {
   return starts_with_ignoring_case(line, "http://") || starts_with_ignoring_case(line, "https://");
 }
 
+bool is_bare_url(std::string_view line) {
+  return is_url_line(line) && std::none_of(line.begin(), line.end(), [](unsigned char c) {
+           return c <= ' ' || c == '<' || c == '"';
+         });
+}
+
+// Whether the first line, and most of the lines, hold a URL and nothing else.
+bool is_list_of_urls(std::string_view text) {
+  if (!is_bare_url(trim(text.substr(0, text.find_first_of("\r\n"))))) return false;
+  int urls = 0;
+  int others = 0;
+  LineSplitter lines([&](std::string_view line) {
+    if (!trim(line).empty()) ++(is_bare_url(trim(line)) ? urls : others);
+  });
+  lines.feed(text);
+  lines.finish();
+  return urls > others;
+}
+
 // A ContentDecoder skips a gzip layer that is not there, so this undoes none, one or two.
 constexpr std::string_view up_to_two_gzips = "gzip, gzip";
 
 }  // namespace
 
-// gzip, then the byte order mark, then XML or lines of text by the first character.
+// gzip, then the byte order mark, then XML, JSON or lines of text by the first character.
 class SitemapReader::Pipeline {
  public:
   explicit Pipeline(Sink sink)
@@ -47,11 +67,12 @@ class SitemapReader::Pipeline {
     if (gzip_.failed() && problem_.empty()) problem_ = "cut short";
     read_text(charset_.decode({}, true));
     if (xml_) xml_->finish();
+    if (json_) finish_json(*json_);
     // After a problem the last line may be only the start of a URL.
     if (problem_.empty()) lines_.finish();
   }
 
-  bool recognised() const { return xml_ ? xml_->recognised() : has_url_line_; }
+  bool recognised() const { return xml_ ? xml_->recognised() : has_url_line_ || is_json_feed_; }
 
   std::string_view problem() const {
     if (!problem_.empty()) return problem_;
@@ -76,10 +97,26 @@ class SitemapReader::Pipeline {
       if (text.empty()) return true;
       started_ = true;
       if (text.front() == '<') xml_.emplace(sink_, charset_.found_mark());
+      if (text.front() == '{') json_.emplace();
     }
     if (xml_) return xml_->feed(text);
+    if (json_) return hold_json(*json_, text);
     lines_.feed(text);
     return !has_given_up();
+  }
+
+  bool hold_json(std::string& held, std::string_view text) {
+    const size_t room = max_json_feed_size - held.size();
+    held.append(text.substr(0, room));
+    if (text.size() > room) problem_ = "too large";
+    return text.size() <= room;
+  }
+
+  void finish_json(std::string_view text) {
+    is_json_feed_ = is_json_feed(text);
+    if (!is_json_feed_) return;
+    const std::string_view problem = read_json_feed(text, sink_);
+    if (problem_.empty()) problem_ = problem;
   }
 
   void read_line(std::string_view line) {
@@ -99,11 +136,13 @@ class SitemapReader::Pipeline {
   ContentDecoder gzip_;
   BomDecoder charset_;
   std::optional<XmlSitemapParser> xml_;
+  std::optional<std::string> json_;
   LineSplitter lines_;
   size_t size_ = 0;
   int lines_before_url_ = 0;
   bool started_ = false;
   bool finished_ = false;
+  bool is_json_feed_ = false;
   bool has_url_line_ = false;
   bool has_overlong_line_ = false;
   std::string_view problem_;
@@ -134,10 +173,8 @@ bool looks_like_sitemap(std::string_view first_bytes) {
   gzip.finish();
   BomDecoder charset;
   const std::string_view text = trim(charset.decode(head, true));
-  if (!text.starts_with('<')) {
-    const std::string_view line = trim(text.substr(0, text.find_first_of("\r\n")));
-    return is_url_line(line) && line.find_first_of(" \t<") == std::string_view::npos;
-  }
+  if (text.starts_with('{')) return is_json_feed(text);
+  if (!text.starts_with('<')) return is_list_of_urls(text);
   XmlSitemapParser xml([](SitemapEntry, std::string_view) {}, true);
   xml.feed(text);
   xml.finish();

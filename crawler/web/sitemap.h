@@ -1,4 +1,4 @@
-// Sitemaps in every form: XML urlset and index, RSS, Atom and plain text, gzipped or not.
+// Sitemaps and feeds: XML urlset and index, RSS, Atom, JSON Feed and plain text, gzipped or not.
 #pragma once
 
 #include <functional>
@@ -10,10 +10,11 @@ namespace crawler {
 // Decoded bytes read of one sitemap. The protocol allows 50 MiB, and some sites overstep it.
 inline constexpr size_t max_sitemap_size = size_t{128} << 20;
 
+// Only an entry of a sitemap index is a `sitemap`. A feed that another names is a `page`.
 enum class SitemapEntry { page, sitemap };
 
 // Reports URLs in order as the file streams past, as written: they may be relative or invalid.
-// Memory does not grow with the file. Entities that the file declares are never expanded.
+// Memory is bounded. Entities that the file declares are never expanded.
 class SitemapReader {
  public:
   using Sink = std::function<void(SitemapEntry, std::string_view url)>;
@@ -35,6 +36,7 @@ class SitemapReader {
 };
 
 // Whether a body that starts with these bytes (a few KiB are enough) is a sitemap or a feed.
+// False for HTML, SVG, and any other XML, JSON, text or gzip data.
 bool looks_like_sitemap(std::string_view first_bytes);
 
 }  // namespace crawler

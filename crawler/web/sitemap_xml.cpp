@@ -9,6 +9,7 @@
 #include <optional>
 
 #include "crawler/web/ascii.h"
+#include "crawler/web/one_of.h"
 
 namespace crawler {
 namespace {
@@ -18,6 +19,10 @@ constexpr size_t batch_size = size_t{64} * 1024;
 // Bounds at once the nesting, the size of a tag or comment, and the number of distinct names.
 constexpr size_t max_expat_memory = size_t{8} << 20;
 constexpr size_t max_url_text = size_t{64} * 1024;
+// A base is copied into each link, so this bounds the memory that the links of a batch take.
+constexpr size_t max_base_size = 1024;
+// Leaves room for <rss><channel><item><author><uri> in a wrapper or two.
+constexpr size_t max_depth = 8;
 constexpr char masked_ampersand = '\x7F';
 
 // Expat's allocator takes no context. Frees need no counting: expat reuses what it has.
@@ -74,6 +79,39 @@ std::optional<std::string_view> attribute(const char** attributes, std::string_v
     if (name == attributes[0]) return attributes[1];
   }
   return std::nullopt;
+}
+
+// Whether a <link href> leads to a page, or to more of the feed, and not to a file or an API.
+bool names_page(std::string_view relation) {
+  relation.remove_prefix(relation.rfind('/') + 1);  // Atom allows a relation's full IANA URL
+  return equals_any(ascii_lower(trim(relation)),
+                    {"alternate", "related", "via", "replies", "first", "last", "next", "prev",
+                     "previous", "current", "next-archive", "prev-archive"});
+}
+
+bool has_scheme(std::string_view url) {
+  const size_t end = url.find_first_of(":/?#");
+  return end != std::string_view::npos && url[end] == ':';
+}
+
+// The reference that leads where `reference` does from `base`. An xml:base may itself be relative
+// to the feed's URL, which is not known here, so the URL parser cannot do this. Dot segments stay.
+std::string joined(std::string_view base, std::string_view reference) {
+  if (base.empty() || has_scheme(reference)) return std::string(reference);
+  const size_t scheme_end = has_scheme(base) ? base.find(':') + 1 : 0;
+  const bool has_host = base.substr(scheme_end).starts_with("//");
+  const size_t path_start =
+      has_host ? std::min(base.find_first_of("/?#", scheme_end + 2), base.size()) : scheme_end;
+  const auto after = [&](size_t kept) { return std::string(base.substr(0, kept)) += reference; };
+  if (reference.starts_with("//")) return after(scheme_end);
+  if (reference.starts_with('/')) return after(path_start);
+  if (reference.empty() || reference.starts_with('#')) return after(base.find('#'));
+  if (reference.starts_with('?')) return after(base.find_first_of("?#"));
+
+  base = base.substr(0, base.find_first_of("?#"));
+  const size_t last_segment = base.rfind('/') + 1;
+  const bool is_folder = base.size() == path_start ? has_host : base.substr(last_segment) == "..";
+  return is_folder ? std::string(base).append("/").append(reference) : after(last_segment);
 }
 
 }  // namespace
@@ -160,68 +198,125 @@ void XmlSitemapParser::parse_batch(bool is_last) {
 // extensions such as <image:loc> by having the entry's prefix.
 void XmlSitemapParser::open_element(std::string_view name, const char** attributes) {
   if (stopped_) return;
+  if (ignored_depth_ > 0 || open_.size() == max_depth) {
+    ++ignored_depth_;
+    return;
+  }
   const std::string_view prefix = name.substr(0, name.find(':') + 1);
   name.remove_prefix(prefix.size());
-  if (++depth_ == 1) {
-    if (equals_ignoring_case(name, "urlset")) format_ = Format::urlset;
-    if (equals_ignoring_case(name, "sitemapindex")) format_ = Format::index;
-    if (name == "rss" || name == "RDF") format_ = Format::rss;
-    if (name == "feed") format_ = Format::atom;
-    stopped_ = !recognised();
-  } else if (entry_.depth == 0) {
-    open_entry(prefix, name);
-  } else if (depth_ == entry_.depth + 1 && (prefix == entry_.prefix || prefix.empty())) {
-    open_field(name, attributes);
-  }
-}
-
-void XmlSitemapParser::open_entry(std::string_view prefix, std::string_view name) {
-  const bool is_feed = format_ == Format::rss || format_ == Format::atom;
-  const bool is_sitemap = !is_feed && equals_ignoring_case(name, "sitemap");
-  const bool is_url = !is_feed && equals_ignoring_case(name, "url");
-  if (!is_sitemap && !is_url && !(is_feed && (name == "item" || name == "entry"))) return;
-  entry_.depth = depth_;
-  entry_.kind = is_sitemap ? SitemapEntry::sitemap : SitemapEntry::page;
-  entry_.prefix = prefix;
-  entry_.url.clear();
-  entry_.fallback.clear();
-}
-
-void XmlSitemapParser::open_field(std::string_view name, const char** attributes) {
-  if (!entry_.url.empty()) return;
-  if (format_ == Format::atom) {
-    if (name == "link" && attribute(attributes, "rel").value_or("alternate") == "alternate") {
-      add_text(attribute(attributes, "href").value_or(""), entry_.url);
+  Element element{.prefix = std::string(prefix),
+                  .base = joined(open_.empty() ? "" : open_.back().base,
+                                 decode_url(attribute_text(attributes, "xml:base")))};
+  if (element.base.size() > max_base_size) {
+    problem_ = "a URL is too long";
+    stopped_ = true;
+  } else if (open_.empty()) {
+    element.role = open_root(name, attributes);
+  } else {
+    const Element& parent = open_.back();
+    element.role = format_ == Format::sitemap ? role_in_sitemap(parent, prefix, name)
+                                              : role_in_feed(parent, prefix, name, attributes);
+    const bool is_in_index = format_ == Format::sitemap && equals_ignoring_case(name, "sitemap");
+    element.kind = is_in_index ? SitemapEntry::sitemap : parent.kind;
+    // Atom's link, which RSS borrows, and XHTML's, with which a sitemap names translations.
+    if (name == "link" && attribute(attributes, "href") && recognised_) {
+      element.role = Role::ignored;
+      if (names_page(attribute(attributes, "rel").value_or("alternate"))) {
+        report(SitemapEntry::page, element.base, attribute_text(attributes, "href"));
+      }
     }
-  } else if (equals_ignoring_case(name, format_ == Format::rss ? "link" : "loc")) {
-    field_ = &entry_.url;
-  } else if (name == "guid" && attribute(attributes, "isPermaLink") != "false") {
-    field_ = &entry_.fallback;
   }
+  if (element.role == Role::entry) entry_url_.clear();
+  if (element.role == Role::ignored) {
+    ++ignored_depth_;
+  } else {
+    open_.push_back(std::move(element));
+  }
+}
+
+// Other vocabularies have <RDF> or <feed> for a root too. Such a file is recognised by its
+// namespace, or else by its first channel or entry.
+XmlSitemapParser::Role XmlSitemapParser::open_root(std::string_view name, const char** attributes) {
+  if (equals_any(ascii_lower(name), {"urlset", "sitemapindex"})) format_ = Format::sitemap;
+  if (equals_any(name, {"rss", "RDF", "feed"})) format_ = Format::feed;
+  stopped_ = format_ == Format::unknown;
+  recognised_ = format_ == Format::sitemap || name == "rss";
+  for (; name == "feed" && *attributes; attributes += 2) {
+    recognised_ |=
+        equals_any(attributes[1], {"http://www.w3.org/2005/Atom", "http://purl.org/atom/ns#"});
+  }
+  return Role::list;
+}
+
+XmlSitemapParser::Role XmlSitemapParser::role_in_sitemap(const Element& parent,
+                                                         std::string_view prefix,
+                                                         std::string_view name) {
+  if (parent.role == Role::list) {
+    return equals_any(ascii_lower(name), {"url", "sitemap"}) ? Role::entry : Role::list;
+  }
+  const bool is_own = prefix == parent.prefix || prefix.empty();
+  return is_own && equals_ignoring_case(name, "loc") ? Role::url : Role::ignored;
+}
+
+XmlSitemapParser::Role XmlSitemapParser::role_in_feed(const Element& parent,
+                                                      std::string_view prefix,
+                                                      std::string_view name,
+                                                      const char** attributes) {
+  if (parent.role == Role::list && equals_any(name, {"channel", "item", "entry"})) {
+    recognised_ = true;
+    return name == "channel" ? Role::list : Role::entry;
+  }
+  if (!recognised_) return Role::ignored;
+  if (name == "commentRss") return Role::url;  // an extension: the feed of an item's comments
+  if (prefix != parent.prefix && !prefix.empty()) return Role::ignored;
+  if (parent.role == Role::person) return name == "uri" ? Role::url : Role::ignored;
+  if (name == "author" || name == "contributor") return Role::person;
+  if (name == "link" || name == "comments") return Role::url;
+  const bool is_permalink =
+      name == "guid" &&
+      !equals_ignoring_case(attribute(attributes, "isPermaLink").value_or(""), "false");
+  return is_permalink ? Role::permalink : Role::ignored;
 }
 
 void XmlSitemapParser::close_element() {
   if (stopped_) return;
-  if (depth_ == entry_.depth + 1) field_ = nullptr;
-  if (depth_ == entry_.depth) close_entry();
+  if (ignored_depth_ > 0) {
+    --ignored_depth_;
+    return;
+  }
+  const Element& element = open_.back();
+  // Some sitemaps leave out <loc>, and have the URL as the entry's bare text.
+  const bool may_be_url =
+      element.role == Role::permalink || (element.role == Role::entry && entry_url_.empty());
+  if (element.role == Role::url ||
+      (may_be_url && starts_with_ignoring_case(element.text, "http"))) {
+    report(element.kind, element.base, element.text);
+  }
+  open_.pop_back();
   // Whatever follows the root element, a cache's footer say, is of no concern.
-  if (--depth_ == 0) stopped_ = true;
+  if (open_.empty()) stopped_ = true;
 }
 
-void XmlSitemapParser::close_entry() {
-  entry_.depth = 0;
-  const bool falls_back = entry_.url.empty() && starts_with_ignoring_case(entry_.fallback, "http");
-  const std::string& text = falls_back ? entry_.fallback : entry_.url;
+void XmlSitemapParser::report(SitemapEntry kind, std::string_view base, std::string_view text) {
+  if (text.empty()) return;
+  std::string url = joined(base, decode_url(trim(text)));
   if (text.size() > max_url_text) {
     problem_ = "a URL is too long";
-  } else if (!text.empty()) {
-    found_.emplace_back(entry_.kind, decode_url(trim(text)));
+  } else if (url != entry_url_) {
+    if (entry_url_.empty()) entry_url_ = url;
+    found_.emplace_back(kind, std::move(url));
   }
 }
 
 std::string* XmlSitemapParser::text_destination() {
-  if (entry_.depth == 0) return nullptr;
-  return depth_ == entry_.depth && format_ != Format::rss ? &entry_.fallback : field_;
+  if (stopped_ || open_.empty() || ignored_depth_ > 0) return nullptr;
+  return &open_.back().text;
+}
+
+std::string XmlSitemapParser::attribute_text(const char** attributes, std::string_view name) {
+  std::string text;
+  add_text(attribute(attributes, name).value_or(""), text);
+  return text;
 }
 
 // Expat has turned each byte into a Latin-1 character in UTF-8, which this undoes.

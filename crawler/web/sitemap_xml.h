@@ -28,30 +28,40 @@ class XmlSitemapParser {
   bool feed(std::string_view bytes);
   void finish();
 
-  bool recognised() const { return format_ != Format::unknown; }
+  bool recognised() const { return recognised_; }
   std::string_view problem() const { return problem_; }
 
  private:
-  enum class Format { unknown, urlset, index, rss, atom };
-  struct Callbacks;
-
-  // The <url>, <sitemap>, <item> or <entry> being read. It gives one URL at most.
-  struct Entry {
-    int depth = 0;  // 0 outside any
-    SitemapEntry kind = SitemapEntry::page;
-    std::string prefix;
-    std::string url;
-    std::string fallback;  // bare text in a sitemap's entry, or an RSS item's guid
+  enum class Format { unknown, sitemap, feed };
+  // What an element is to us. Nothing inside an `ignored` one matters.
+  enum class Role {
+    ignored,
+    list,       // the root, or an RSS channel
+    entry,      // <url>, <sitemap>, <item> or <entry>
+    person,     // an Atom author or contributor
+    url,        // its text is a URL
+    permalink,  // an RSS guid: its text may be a URL
   };
+  struct Element {
+    Role role = Role::ignored;
+    SitemapEntry kind = SitemapEntry::page;  // of the URL in its text
+    std::string prefix;
+    std::string base;  // the xml:base in force, which may be relative
+    std::string text;
+  };
+  struct Callbacks;
 
   void parse_batch(bool is_last);
   void open_element(std::string_view name, const char** attributes);
-  void open_entry(std::string_view prefix, std::string_view name);
-  void open_field(std::string_view name, const char** attributes);
+  Role open_root(std::string_view name, const char** attributes);
+  Role role_in_sitemap(const Element& parent, std::string_view prefix, std::string_view name);
+  Role role_in_feed(const Element& parent, std::string_view prefix, std::string_view name,
+                    const char** attributes);
   void close_element();
-  void close_entry();
+  void report(SitemapEntry kind, std::string_view base, std::string_view text);
   std::string* text_destination();
   void add_text(std::string_view text, std::string& destination);
+  std::string attribute_text(const char** attributes, std::string_view name);
   std::string decode_url(std::string_view text) const;
 
   SitemapReader::Sink sink_;
@@ -65,10 +75,11 @@ class XmlSitemapParser {
   bool is_utf8_;
   std::string charset_;  // empty for UTF-8
   Format format_ = Format::unknown;
-  int depth_ = 0;
+  bool recognised_ = false;
   bool in_cdata_ = false;
-  Entry entry_;
-  std::string* field_ = nullptr;  // where the text of the entry's open child goes
+  std::vector<Element> open_;  // from the root down, but for the ignored ones
+  size_t ignored_depth_ = 0;   // how many of those are open
+  std::string entry_url_;      // the current entry's first URL, which its other fields often repeat
 };
 
 }  // namespace crawler

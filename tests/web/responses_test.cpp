@@ -1,4 +1,4 @@
-// What servers send: content codings, robots.txt and sitemaps.
+// What servers send: content codings, Link headers, robots.txt, sitemaps and feeds.
 #include <brotli/encode.h>
 #include <gtest/gtest.h>
 #include <zstd.h>
@@ -6,8 +6,10 @@
 #include <random>
 
 #include "crawler/web/content_coding.h"
+#include "crawler/web/link_header.h"
 #include "crawler/web/robots.h"
 #include "crawler/web/sitemap.h"
+#include "crawler/web/sitemap_json.h"
 #include "tests/web/samples.h"
 
 namespace crawler {
@@ -134,6 +136,29 @@ TEST(ContentDecoder, GivesUpOnAnInnerStreamThatYieldsNothing) {
   EXPECT_TRUE(decoder.failed());
 }
 
+// "REL HREF" for each link.
+Strings header_links(std::string_view value) {
+  Strings links;
+  for_each_header_link(value, [&](std::string_view href, std::string_view rel) {
+    links.push_back(std::string(rel) + " " + std::string(href));
+  });
+  return links;
+}
+
+TEST(LinkHeader, GivesEachRelationTypeOfEachLink) {
+  EXPECT_EQ(header_links(R"(</2>; rel="Next  last",<https://a.test/?a,b;c> ;REL = prev ; as=x)"),
+            (Strings{"next /2", "last /2", "prev https://a.test/?a,b;c"}));
+  EXPECT_EQ(header_links("</a>; crossorigin; rel=preload; rel=next"), Strings{"preload /a"});
+}
+
+TEST(LinkHeader, TakesNothingFromAQuotedStringAndGoesOnAfterJunk) {
+  EXPECT_EQ(header_links(R"(</a>; title="\", </b>; rel=next"; rel=up, junk,, </c>, </d>;rel=next)"),
+            (Strings{"up /a", "next /d"}));
+  for (const char* cut : {"", "<", "</a; rel=next", "</a>; rel", "</a>; rel=\"", "/a; rel=next"}) {
+    EXPECT_EQ(header_links(cut), Strings{}) << cut;
+  }
+}
+
 Robots robots_of(const std::string& body) {
   return Robots::parse(body, "bloomcrawl");
 }
@@ -249,17 +274,77 @@ TEST(Sitemap, TakesPagesButNoImagesWhateverTheNamespace) {
             Strings{"sitemap /s.xml"});
 }
 
-TEST(Sitemap, TakesOneLinkFromEachItemOfAFeed) {
+TEST(Sitemap, TakesThePagesInOtherLanguages) {
+  EXPECT_EQ(read_sitemap(urlset("<url><loc>/en</loc>"
+                                "<xhtml:link rel='alternate' hreflang='en' href='/en'/>"
+                                "<xhtml:link rel='alternate' hreflang='de' href='/de'/></url>"
+                                "<url>http://a.test/bare</url>")),
+            (Strings{"/en", "/de", "http://a.test/bare"}));
+}
+
+TEST(Sitemap, TakesEveryPageThatAnRssFeedNames) {
   EXPECT_EQ(read_sitemap("<rss><channel><link>/home</link><image><url>/logo</url></image>"
-                         "<item><guid>http://a.test/id</guid><link>/1</link></item>"
-                         "<item><atom:link href='/self'/><guid>http://a.test/2</guid></item>"
+                         "<atom:link rel='self' href='/self'/><atom:link rel='next' href='?p=2'/>"
+                         "<item><guid>http://a.test/id</guid><link>/1</link>"
+                         "<comments>/1/talk</comments><slash:comments>7</slash:comments>"
+                         "<wfw:commentRss>/1/feed</wfw:commentRss><enclosure url='/1.mp3'/></item>"
+                         "<item><link>http://a.test/2</link><guid>http://a.test/2</guid></item>"
                          "<item><guid isPermaLink='false'>http://a.test/3</guid></item>"
+                         "<item><guid>urn:4</guid><author>http@a.test</author></item>"
                          "</channel></rss>"),
-            (Strings{"/1", "http://a.test/2"}));
-  EXPECT_EQ(read_sitemap("<rdf:RDF><item><link>/1</link></item></rdf:RDF>"), Strings{"/1"});
-  EXPECT_EQ(read_sitemap("<feed><link href='/home'/><entry><link rel='edit' href='/edit'/>"
-                         "<link href='/1?a&amp;b'/></entry></feed>"),
-            Strings{"/1?a&b"});
+            (Strings{"/home", "?p=2", "http://a.test/id", "/1", "/1/talk", "/1/feed",
+                     "http://a.test/2"}));
+  EXPECT_EQ(read_sitemap("<rdf:RDF><channel><link>/home</link></channel>"
+                         "<item><link>/1</link></item></rdf:RDF>"),
+            (Strings{"/home", "/1"}));
+}
+
+std::string atom(const std::string& attributes, const std::string& content) {
+  return "<feed xmlns='http://www.w3.org/2005/Atom' " + attributes + ">" + content + "</feed>";
+}
+
+TEST(Sitemap, TakesEveryPageThatAnAtomFeedNames) {
+  EXPECT_EQ(read_sitemap(atom("",
+                              "<link href='/home'/><link rel='prev-archive' href='/2025'/>"
+                              "<link rel='hub' href='/hub'/><entry><link rel='edit' href='/edit'/>"
+                              "<link href='/1?a&amp;b'/><link rel='alternate' href='/de/1'/>"
+                              "<author><name>Ann</name><uri>/ann</uri></author>"
+                              "<content><div><link href='/style.css'/></div></content></entry>")),
+            (Strings{"/home", "/2025", "/1?a&b", "/de/1", "/ann"}));
+}
+
+TEST(Sitemap, AppliesXmlBaseThoughItBeRelative) {
+  const auto link = [](const std::string& base, const std::string& href) {
+    return read_sitemap(atom("xml:base='" + base + "'", "<link href='" + href + "'/>")).at(0);
+  };
+  EXPECT_EQ(link("http://a.test", "1"), "http://a.test/1");
+  EXPECT_EQ(link("http://a.test/b/c?d/e", "1"), "http://a.test/b/1");
+  EXPECT_EQ(link("http://a.test/b/c?d", "?p=2"), "http://a.test/b/c?p=2");
+  EXPECT_EQ(link("http://a.test/b/", "/1"), "http://a.test/1");
+  EXPECT_EQ(link("https://a.test/b/", "//b.test/1"), "https://b.test/1");
+  EXPECT_EQ(link("/b/", "http://b.test/1"), "http://b.test/1");
+  EXPECT_EQ(link("..", "1"), "../1");
+  EXPECT_EQ(read_sitemap(atom("xml:base='/blog/'",
+                              "<entry xml:base='2026/'><link href='1'/></entry>"
+                              "<entry><link href='2'/></entry>")),
+            (Strings{"/blog/2026/1", "/blog/2"}));
+}
+
+TEST(Sitemap, TakesEveryPageThatAJsonFeedNames) {
+  const std::string start = R"({"version": "https:\/\/jsonfeed.org\/version\/1.1",
+      "home_page_url": "/home", "icon": "/icon.png", "next_url": "/feed?p=2", "items": [
+      {"id": 1, "attachments": [{"url": "/1.mp3"}], "url": "/1", "external_url": "http://b.test/",
+       "authors": [{"_x": {"url": "/no"}, "url": "/ann"}]},)";
+  const Strings first = {"/home", "/feed?p=2", "/1", "http://b.test/", "/ann"};
+  const auto and_then = [&](const char* last) {
+    Strings all = first;
+    all.emplace_back(last);
+    return all;
+  };
+  EXPECT_EQ(read_sitemap(start + R"({"url": "/2"}]})"), and_then("/2"));
+  EXPECT_EQ(read_sitemap(start + R"({"url": "/par)"), and_then("! malformed JSON"));
+  EXPECT_EQ(read_sitemap(start + std::string(max_json_feed_size, ' ')), and_then("! too large"));
+  EXPECT_EQ(read_sitemap(R"({"items": [{"url": "/1"}]})"), Strings{"! not a sitemap"});
 }
 
 TEST(Sitemap, TakesTheUrlLinesOfText) {
@@ -308,7 +393,7 @@ TEST(Sitemap, ExpandsNoDeclaredEntity) {
 
 TEST(Sitemap, ReadsFarMoreUrlsThanTheProtocolAllows) {
   const std::string one = "<url><loc>/1</loc><x:link rel='alternate' href='/2'/></url>";
-  EXPECT_EQ(read_sitemap(urlset(repeated(one, 200'000))).size(), 200'000U);
+  EXPECT_EQ(read_sitemap(urlset(repeated(one, 200'000))).size(), 400'000U);
 }
 
 TEST(Sitemap, StopsAtItsLimitsOfSizeAndMarkup) {
@@ -325,8 +410,17 @@ TEST(Sitemap, IsToldFromPagesByItsFirstBytes) {
   EXPECT_TRUE(looks_like_sitemap("\xEF\xBB\xBF<rss version='2.0'>"));
   EXPECT_TRUE(looks_like_sitemap(gzipped(urlset(sample_page())).substr(0, 500)));
   EXPECT_TRUE(looks_like_sitemap("https://a.test/1\r\nhttps://a.te"));
-  for (const char* page : {"", "<!doctype html><urlset>", "<?xml version='1.0'?><html><feed>",
-                           "<feedback>", "Not found", "https://a.test/ has moved"}) {
+  EXPECT_TRUE(looks_like_sitemap("<feed xmlns='http://www.w3.org/2005/Atom'><title>A"));
+  EXPECT_TRUE(looks_like_sitemap("<rdf:RDF><channel rdf:about='/'><tit"));
+  EXPECT_TRUE(looks_like_sitemap(R"({"version": "https://jsonfeed.org/version/1", "tit)"));
+  EXPECT_TRUE(looks_like_sitemap(R"({"home_page_url": "/", "items": [{"id": "1", "te)"));
+  EXPECT_FALSE(looks_like_sitemap(gzipped(sample_page())));
+  for (const char* page :
+       {"", "<!doctype html><urlset>", "<?xml version='1.0'?><html><feed>", "<feedback>",
+        "Not found", "https://a.test/ has moved",
+        "https://a.test/\nis where this\nfile came from\n", "<svg><metadata><rdf:RDF><item/>",
+        "<rdf:RDF><foaf:Person/></rdf:RDF>", "<feed><product><link>/1</link></product></feed>",
+        R"({"version": "1.0", "items": [{"url": "/1"}]})", "[1]", "{a{b}}"}) {
     EXPECT_FALSE(looks_like_sitemap(page)) << page;
   }
   EXPECT_EQ(read_sitemap("<html><a>http://a.test/</a></html>"), Strings{"! not a sitemap"});
