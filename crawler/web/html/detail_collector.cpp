@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "crawler/web/html/character_references.h"
+#include "crawler/web/html/guards.h"
 #include "crawler/web/html/raw_text.h"
 #include "crawler/web/html/utf8.h"
 
@@ -37,10 +38,12 @@ std::uint32_t DetailCollector::add_label(const Tag& link) {
     return keep(link[name].value_or("").substr(0, max_raw_label_bytes));
   };
   const auto number = static_cast<std::uint32_t>(labels_.size());
-  labels_.push_back({value(Attribute::alt), value(Attribute::rel)});
+  labels_.push_back(
+      {value(Attribute::alt), value(Attribute::rel), wanted_.controls ? guard_of_link(link) : ""});
   if (link.element() == Element::a) {
     open_label_ = number;
     open_text_.clear();
+    open_tooltip_.clear();
   }
   return number;
 }
@@ -51,7 +54,19 @@ void DetailCollector::start_tag(const Tag& tag) {
     if (tag.element() == Element::a) add_id(tag[Attribute::name]);
   }
   part_words(tag.element());
-  if (const auto alt = tag[Attribute::alt]; alt && open_label_ != 0) {
+  if (open_label_ != 0) add_to_open_label(tag);
+}
+
+void DetailCollector::add_to_open_label(const Tag& tag) {
+  if (wanted_.controls) {
+    std::string_view& guard = labels_[open_label_].guard;
+    if (guard.empty()) guard = guard_of_icon(tag);
+    if (open_tooltip_.empty()) {
+      append_collapsing_spaces(open_tooltip_, tag[Attribute::tooltip].value_or(""),
+                               max_raw_label_bytes);
+    }
+  }
+  if (const auto alt = tag[Attribute::alt]) {
     append_collapsing_spaces(open_text_, *alt, max_raw_label_bytes);
     append_collapsing_spaces(open_text_, " ", max_raw_label_bytes);
   }
@@ -69,7 +84,8 @@ void DetailCollector::add_id(std::optional<std::string_view> id) {
 
 void DetailCollector::end_tag(Element element) {
   if (element == Element::a && open_label_ != 0) {
-    labels_[std::exchange(open_label_, 0)].text = keep(open_text_);
+    labels_[std::exchange(open_label_, 0)].text =
+        keep(trim(open_text_).empty() ? open_tooltip_ : open_text_);
   }
   part_words(element);
 }
@@ -121,7 +137,7 @@ void DetailCollector::finish(const Charset& charset, Transcoder& transcoder, Sca
 }
 
 LinkLabel DetailCollector::label(std::uint32_t number) const {
-  return {decoded(labels_[number].text), decoded(labels_[number].rel)};
+  return {decoded(labels_[number].text), decoded(labels_[number].rel), labels_[number].guard};
 }
 
 }  // namespace crawler

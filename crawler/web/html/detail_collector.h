@@ -19,7 +19,9 @@ class DetailCollector {
  public:
   void start(Wanted wanted);
   // If not, the reader may skip to the next link.
-  bool needs_every_token() const { return wanted_.ids || wanted_.text || open_label_ != 0; }
+  bool needs_every_token() const {
+    return wanted_.ids || wanted_.text || wanted_.controls || open_label_ != 0;
+  }
 
   // Returns the label's number, or 0 for the empty one. An `a` takes the text that follows it.
   std::uint32_t add_label(const Tag& link);
@@ -41,9 +43,11 @@ class DetailCollector {
   struct Label {
     Piece text;
     Piece rel;
+    std::string_view guard;
   };
 
   Piece keep(std::string_view bytes);
+  void add_to_open_label(const Tag& tag);
   void add_id(std::optional<std::string_view> id);
   void part_words(Element element);
   std::string_view decoded(Piece piece) const { return {&decoded_[piece.offset], piece.size}; }
@@ -54,6 +58,7 @@ class DetailCollector {
   std::vector<Label> labels_;
   std::uint32_t open_label_ = 0;
   std::string open_text_;
+  std::string open_tooltip_;
   std::vector<Piece> id_pieces_;
   std::vector<std::string_view> ids_;
   bool has_more_ids_ = false;

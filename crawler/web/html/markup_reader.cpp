@@ -39,11 +39,12 @@ void MarkupReader::start(Syntax syntax) {
   syntax_ = syntax;
   reading_count_ = 1;
   const Wanted wanted = collector_.wanted();
-  const bool wants_details = wanted.labels || wanted.ids || wanted.text;
+  const bool wants_details = wanted.labels || wanted.ids || wanted.text || wanted.controls;
   details_ = wants_details ? &collector_.details() : nullptr;
   for (Reading& reading : readings_) {
     reading.tokenizer.reset((wanted.assets ? asset_attributes : 0) |
                             (wants_details ? detail_attributes : 0) |
+                            (wanted.controls ? control_attributes : 0) |
                             (wanted.references ? set_of(Attribute::cite) : 0));
     reading.tokenizer.report_text(wants_details);
   }

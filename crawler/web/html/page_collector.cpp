@@ -9,6 +9,7 @@
 #include "crawler/web/html/charset_sniffing.h"
 #include "crawler/web/html/raw_text.h"
 #include "crawler/web/html/refresh.h"
+#include "crawler/web/html/rel.h"
 #include "crawler/web/html/utf8.h"
 
 namespace crawler {
@@ -25,34 +26,13 @@ std::string_view keyword_text(std::string_view raw, std::string& scratch) {
   return scratch;
 }
 
-bool names_related_page(std::string_view rel) {
-  bool related = false;
-  while (!(rel = trim(rel)).empty()) {
-    const std::string_view word = take_word(rel);
-    if (equals_ignoring_case(word, "stylesheet")) return false;  // "alternate stylesheet"
-    for (const std::string_view wanted : {"next", "prev", "previous", "alternate"}) {
-      related |= equals_ignoring_case(word, wanted);
-    }
-  }
-  return related;
-}
-
-// Such a URL is an origin, a name or an endpoint, and need not answer a GET.
-bool names_a_service(std::string_view rel) {
-  const std::string words = ascii_lower(rel);
-  for (const std::string_view sign : {"preconnect", "dns-prefetch", "pingback", "webmention",
-                                      "edituri", "profile", "endpoint", "micropub", "hub", "."}) {
-    if (words.find(sign) != std::string::npos) return true;
-  }
-  return false;
-}
-
 }  // namespace
 
 void PageCollector::start(Wanted wanted) {
   wanted_ = wanted;
   details_.start(wanted);
   clear_and_trim(labels_);
+  form_actions_.clear();
   begin_style();
   clear_and_trim(hrefs_);
   clear_and_trim(raw_hrefs_);
@@ -71,6 +51,7 @@ void PageCollector::add_tag(const Tag& tag, bool in_document) {
   if (wanted_.assets) add_assets(tag);
   if (const auto cited = tag[Attribute::cite]; cited && wanted_.references)
     add_link(*cited, LinkKind::reference);
+  if (wanted_.controls && in_document) add_control(tag);
   const auto href = tag[Attribute::href];
   switch (tag.element()) {
     case Element::a:
@@ -116,6 +97,17 @@ void PageCollector::add_link(std::string_view href, LinkKind kind, const Tag* ta
     if (wanted_.labels && tag != nullptr) added.label = details_.add_label(*tag);
     raw_hrefs_.append(href);
   }
+}
+
+void PageCollector::add_control(const Tag& tag) {
+  if (tag.element() == Element::input) {
+    const std::string_view type = keyword_text(tag[Attribute::type].value_or(""), scratch_);
+    page_.has_password_field |= equals_ignoring_case(type, "password");
+  }
+  const auto action = tag[Attribute::action];
+  if (!action || action->size() > max_form_action_bytes) return;
+  if (form_actions_.size() == max_form_actions) form_actions_.pop_back();
+  form_actions_.emplace_back(*action);
 }
 
 void PageCollector::add_assets(const Tag& tag) {
@@ -189,12 +181,18 @@ const ScannedPage& PageCollector::finish(const Charset& page, const Charset& col
     page_.labels = labels_;
   }
 
+  const auto decode_in_place = [&](std::string& href) {
+    const std::string_view text = decode_value(href, collected);
+    href.clear();
+    transcoder_.append_href(href, text, page);
+  };
   if (has_base_) {
-    const std::string_view base = decode_value(base_, collected);
-    base_.clear();
-    transcoder_.append_href(base_, base, page);
+    decode_in_place(base_);
     page_.base = base_;
   }
+  for (std::string& action : form_actions_) decode_in_place(action);
+  form_action_views_.assign(form_actions_.begin(), form_actions_.end());
+  page_.form_actions = form_action_views_;
   decode_title(collected);
   page_.title = title_;
   page_.charset = page.name;

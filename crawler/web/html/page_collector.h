@@ -56,6 +56,7 @@ class PageCollector {
     std::uint32_t label = 0;
   };
 
+  void add_control(const Tag& tag);
   void add_assets(const Tag& tag);
   void add_asset(std::string_view href, LinkKind kind, const Tag* tag = nullptr);
   void scan_style(CssScanner& scanner, std::string_view bytes);
@@ -72,6 +73,8 @@ class PageCollector {
   std::string decoded_hrefs_;
   std::vector<ScannedLink> links_;
   std::vector<LinkLabel> labels_;
+  std::vector<std::string> form_actions_;
+  std::vector<std::string_view> form_action_views_;
   std::string base_;
   std::string title_;
   std::string scratch_;

@@ -26,11 +26,14 @@ inline constexpr std::size_t max_title_bytes = 1024;
 inline constexpr std::size_t max_label_bytes = 256;
 // Of one page, before decoding. Later labels are empty, and later ids left out.
 inline constexpr std::size_t max_detail_bytes = std::size_t{8} << 20;
+// Of more forms than this, the first ones and the very last are kept. A longer action is left out.
+inline constexpr std::size_t max_form_actions = 256;
+inline constexpr std::size_t max_form_action_bytes = 2048;
 
 enum class LinkKind : std::uint8_t {
   anchor,     // a, area
   frame,      // frame, iframe
-  related,    // link rel=next, prev or alternate
+  related,    // link rel=next, prev, first, last, alternate or sitemap
   refresh,    // meta http-equiv=refresh
   reference,  // any other link element that names a document, or a cite attribute
   asset,      // an image, style sheet, script or the like, named by an attribute
@@ -44,6 +47,7 @@ struct Wanted {
   bool ids = false;
   bool text = false;
   bool references = false;
+  bool controls = false;  // forms, password fields and, together with labels, each link's guard
 };
 
 struct ScannedLink {
@@ -57,8 +61,11 @@ struct ScannedLink {
 
 // UTF-8, whitespace collapsed.
 struct LinkLabel {
-  std::string_view text;  // an image counts as its alt text
+  // An image counts as its alt text. If controls are wanted, a link with no text has its tooltip.
+  std::string_view text;
   std::string_view rel;
+  // What keeps a browser from simply fetching the link, such as "a confirmation". Mostly empty.
+  std::string_view guard;
 };
 
 // Every view points into the scanner, never into the bytes that it was fed.
@@ -70,6 +77,8 @@ struct ScannedPage {
   std::span<const std::string_view> ids;  // what a fragment can name
   bool has_more_ids = false;
   std::string_view text;  // all but the title, scripts and styles, a block to a line
+  std::span<const std::string_view> form_actions;  // encoded like hrefs
+  bool has_password_field = false;
   RobotsDirectives directives;
   std::string_view charset;  // its name in the Encoding Standard, such as "windows-1252"
   bool over_limit = false;

@@ -29,6 +29,7 @@ class Tag {
     present_ = 0;
   }
   void also_keep(AttributeSet attributes) { also_kept_ = attributes; }
+  bool keeps_controls() const { return (also_kept_ & control_attributes) != 0; }
   void mark_self_closing() { self_closing_ = true; }
 
   // Whether the attribute's value is to be kept. Of two with one name, the first wins.
@@ -49,7 +50,7 @@ class Tag {
   bool self_closing_ = false;
   AttributeSet present_ = 0;
   AttributeSet also_kept_ = 0;
-  std::array<std::string, attribute_names.size()> values_;
+  std::array<std::string, attribute_count> values_;
 };
 
 }  // namespace crawler

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "crawler/web/ascii.h"
+#include "crawler/web/html/guards.h"
 
 namespace crawler {
 namespace {
@@ -50,6 +51,14 @@ class NameTable {
 
 constexpr NameTable<Element> elements([](std::size_t id) { return element_facts[id].name; });
 constexpr NameTable<Attribute> attributes([](std::size_t id) { return attribute_names[id]; });
+
+// Not inlined, so that the loop over a tag stays as small for scans that want no controls.
+[[gnu::noinline]] Attribute find_control_attribute(PackedName name) {
+  std::array<char, sizeof(PackedName)> bytes{};
+  std::size_t start = bytes.size();
+  for (; name != 0; name >>= 8) bytes[--start] = static_cast<char>(name & 0xFF);
+  return control_attribute({bytes.data() + start, bytes.size() - start});
+}
 
 // What each byte adds to a packed name, or zero if it ends the name.
 using NameBytes = std::array<std::uint8_t, 256>;
@@ -201,6 +210,9 @@ Token Tokenizer::read_tag(const char*& at, const char* end) {
         at = read_name(at, end, attribute_name_bytes, name_);
         if (at == end) break;
         attribute_ = attributes.find(name_);
+        if (tag_.keeps_controls() && attribute_ == Attribute::other) [[unlikely]] {
+          attribute_ = find_control_attribute(name_);
+        }
         if (!tag_.add(attribute_)) attribute_ = Attribute::other;
         state_ = State::after_attribute_name;
         [[fallthrough]];

@@ -37,7 +37,17 @@ enum class Attribute : std::uint8_t {
   data_bg,
   data_poster,
   other,
+  // The attributes of controls. Most go by many names, so control_attribute() finds them.
+  action,
+  type,
+  classes,
+  tooltip,
+  confirmation,
+  method,
+  request,
+  click_handler,
 };
+inline constexpr auto attribute_count = static_cast<std::size_t>(Attribute::click_handler) + 1;
 
 // In the order of the enumeration.
 inline constexpr auto attribute_names =
@@ -56,12 +66,16 @@ inline constexpr auto attribute_names =
                                      "data-poster"});
 static_assert(attribute_names.size() == static_cast<std::size_t>(Attribute::other));
 
-using AttributeSet = std::uint32_t;
+using AttributeSet = std::uint64_t;
 
 template <class... Attributes>
 constexpr AttributeSet set_of(Attributes... attributes) {
   return ((AttributeSet{1} << static_cast<unsigned>(attributes)) | ...);
 }
+
+inline constexpr AttributeSet control_attributes = set_of(
+    Attribute::action, Attribute::type, Attribute::classes, Attribute::tooltip,
+    Attribute::confirmation, Attribute::method, Attribute::request, Attribute::click_handler);
 
 // clang-format off
 enum class Element : std::uint8_t {
@@ -69,7 +83,7 @@ enum class Element : std::uint8_t {
   title, script, style, textarea, xmp, noembed, noframes, plaintext,
   svg, math, select, frameset, template_element,
   col, foreign_object, desc, mi, mo, mn, ms, mtext, annotation_xml,
-  object, image, use,
+  object, image, use, input,
   abbr, b, code, em, font, i, kbd, mark, s, small, span, strong, sub, sup, tt, u, var, wbr,
   other,
 };
@@ -123,6 +137,7 @@ inline constexpr auto element_facts = std::to_array<ElementFacts>({
     {"object", nested_only, set_of(Attribute::data)},
     {"image", nested_only, set_of(Attribute::href, Attribute::xlink_href)},
     {"use", nested_only, set_of(Attribute::href, Attribute::xlink_href)},
+    {"input", nested_only},
     {"abbr", nested_only | phrase},
     {"b", nested_only | phrase},
     {"code", nested_only | phrase},
