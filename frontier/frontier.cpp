@@ -36,11 +36,11 @@ bool Frontier::wait_for_room(Source source) {
   return !closed_;
 }
 
-storage::Row Frontier::add(storage::UrlRow url) {
+storage::Row Frontier::add(storage::UrlRow url, std::string_view referrer) {
   const std::lock_guard lock(mutex_);
   url.row = ++counters_[Counter::seen];
   counters_[Counter::deepest] = std::max<int64_t>(counters_[Counter::deepest], url.depth);
-  pager_.offer(url);
+  pager_.offer(url, referrer);
   journal_bytes_ += entry_bytes<storage::UrlRow> + url.url.size() + url.remote_referrer.size();
   if (journal_bytes_ >= policy_.journal_bytes / 2) work_for_committer_.notify_one();
   return journal_.urls.emplace_back(std::move(url)).row;
@@ -50,6 +50,19 @@ void Frontier::add_shortcut(storage::UrlRow known) {
   const std::lock_guard lock(mutex_);
   journal_bytes_ += entry_bytes<storage::UrlRow>;
   journal_.shortcuts.push_back(std::move(known));
+}
+
+void Frontier::leave_out(storage::LeftOut link) {
+  const std::lock_guard lock(mutex_);
+  journal_bytes_ += entry_bytes<storage::LeftOut> + link.link.url.size() + link.guard.size();
+  if (journal_bytes_ >= policy_.journal_bytes / 2) work_for_committer_.notify_one();
+  journal_.left_out.push_back(std::move(link));
+}
+
+void Frontier::left_out_judged(int64_t id, const storage::Counters& more) {
+  const std::lock_guard lock(mutex_);
+  counters_ += more;
+  journal_.left_out_judged = id;
 }
 
 void Frontier::post(const std::string& worker, std::string_view line) {
@@ -162,8 +175,11 @@ bool Frontier::end_request(Lease& lease, const Feedback& feedback, storage::Setb
       host.pace.end(feedback, {lease.started, task.failures, host.pages > 0, policy_.retries}, now);
   schedule_.end_request(host, lease, now);
   --open_;
-  const bool is_final =
-      feedback.kind == Feedback::answered || (blames_url && ++task.failures > policy_.retries);
+  // Some sites answer 500 to whatever they lack.
+  const bool is_wrong_guess =
+      task.url.kind == storage::UrlKind::guess && feedback.kind == Feedback::server_error;
+  const bool is_final = feedback.kind == Feedback::answered || is_wrong_guess ||
+                        (blames_url && ++task.failures > policy_.retries);
   if (!is_final) {
     setback.row = task.url.row;
     journal_.setbacks.push_back(std::move(setback));
@@ -188,6 +204,8 @@ void Frontier::finish(Lease lease, storage::Page page, const storage::Counters& 
   page.row = url.row;
   page.host = url.host;
   page.depth = url.depth;
+  page.is_seed = url.is_seed();
+  page.kind = url.kind;
   const size_t bytes = entry_bytes<storage::Page> + result.title.size() + result.redirect.size() +
                        result.content_type.size() + journal_cost(page.records) +
                        result.etag.size() + (page.exchange ? page.exchange->memory() : 0);
@@ -196,6 +214,12 @@ void Frontier::finish(Lease lease, storage::Page page, const storage::Counters& 
   Host& host = schedule_.at(url.host);
   end_lease(host, lease, now);
   if (result.outcome == storage::Outcome::fetched) ++host.pages;
+  if (result.outcome == storage::Outcome::fetched && result.status / 100 == 2) {
+    host.pace.serve();
+    // What stands before a site's pages often lets its assets through.
+    if ((result.marks & storage::asset) == 0 || host.last_served.empty())
+      host.last_served.swap(lease.task.url.url);
+  }
   counters_ += more;
   storage::count(counters_, result);
   journal_bytes_ += bytes;
@@ -203,16 +227,35 @@ void Frontier::finish(Lease lease, storage::Page page, const storage::Counters& 
   settle(host);
 }
 
-void Frontier::send_errand(Lease lease, storage::UrlRow errand, Time now) {
+void Frontier::send_errand(Lease lease, Errand kind, storage::UrlRow errand, Time now) {
   const std::lock_guard lock(mutex_);
   Host& host = schedule_.at(lease.task.url.host);
   end_lease(host, lease, now);
   if (!std::exchange(host.blocked, true)) {
     schedule_.add_errand(host, {.url = std::move(errand),
+                                .errand = kind,
                                 .errand_for = std::make_shared<storage::UrlRow>(lease.task.url)});
   }
   schedule_.put_back(host, std::move(lease.task));
   schedule_.update(host);
+}
+
+Frontier::Standing Frontier::standing_of(const Lease& lease) {
+  const std::lock_guard lock(mutex_);
+  const Host& host = schedule_.at(lease.task.url.host);
+  return {host.last_served, host.pace.is_refusing()};
+}
+
+void Frontier::turn_away(Lease lease, storage::Setback setback, Time answered_at, Time now) {
+  const std::lock_guard lock(mutex_);
+  Host& host = schedule_.at(lease.task.url.host);
+  end_lease(host, lease, now);
+  host.pace.refuse(answered_at, policy_.retries, now);
+  setback.row = lease.task.url.row;
+  journal_.setbacks.push_back(std::move(setback));
+  // The next try is of another URL, in case the wall stands before this one alone.
+  schedule_.put_last(host, std::move(lease.task));
+  settle(host);
 }
 
 void Frontier::finish_errand(Lease lease, ErrandReport report, Time now) {
@@ -226,8 +269,9 @@ void Frontier::finish_errand(Lease lease, ErrandReport report, Time now) {
   }
   if (report.next) {
     Host& next = pager_.host(report.next->host);
-    schedule_.add_errand(next,
-                         {.url = std::move(*report.next), .errand_for = lease.task.errand_for});
+    schedule_.add_errand(next, {.url = std::move(*report.next),
+                                .errand = lease.task.errand,
+                                .errand_for = lease.task.errand_for});
     schedule_.update(next);
   } else {
     waiting.blocked = false;

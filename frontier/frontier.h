@@ -55,8 +55,12 @@ class Frontier {
   enum class Source { links, seeds };
   bool wait_for_room(Source source);
   // Queues a URL that has just won in the seen set, and returns its row. It can be leased at once.
-  storage::Row add(storage::UrlRow url);
+  storage::Row add(storage::UrlRow url, std::string_view referrer = {});
   void add_shortcut(storage::UrlRow known);
+  void leave_out(storage::LeftOut link);
+  // Says how far the links that earlier rules left out have been judged again, and with what
+  // counts.
+  void left_out_judged(int64_t id, const storage::Counters& more);
   // Adds a line to the parcel for another worker.
   void post(const std::string& worker, std::string_view line);
   void count(const storage::Counters& more);
@@ -86,7 +90,15 @@ class Frontier {
   void put_back(Lease lease, Time now);
 
   // Takes the lease back, and blocks its host until the errand is over.
-  void send_errand(Lease lease, storage::UrlRow errand, Time now);
+  void send_errand(Lease lease, Errand kind, storage::UrlRow errand, Time now);
+
+  struct Standing {
+    std::string last_served;  // see Host
+    bool is_refusing = false;
+  };
+  Standing standing_of(const Lease& lease);
+  // Takes back a lease whose answer is a wall in front of the whole host: see Pace::refuse().
+  void turn_away(Lease lease, storage::Setback setback, Time answered_at, Time now);
   struct ErrandReport {
     Feedback feedback;
     storage::Setback setback;             // of the waiting URL, if the errand failed

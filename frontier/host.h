@@ -19,7 +19,9 @@ using Timetable = std::multimap<Time, Host*>;
 struct Host {
   storage::HostId id = 0;
   Pace pace;
-  int64_t pages = 0;  // fetched by the job
+  int64_t pages = 0;         // fetched by the job
+  bool was_reached = false;  // some request of the job has been sent to it
+  std::string last_served;   // the latest URL that it answered with a 2xx, while it was in memory
   // The same name under the other scheme. The two share their delay and their limits.
   Host* twin = nullptr;
   int64_t twin_pages = 0;

@@ -8,17 +8,28 @@
 
 namespace frontier {
 
+// A request that a queued URL depends on. It goes first, is as polite as any other, and is never
+// stored in the queue: after a crash it is simply run again.
+enum class Errand : uint8_t {
+  none,
+  robots,   // the origin's robots.txt
+  witness,  // another page of the host, to tell whether a refusal is one page's or all pages'
+  anonymous_witness,  // the same, without the user's credentials
+};
+
 struct Task {
   storage::UrlRow url;
+  std::string referrer;  // for the Referer header
   int failures = 0;
   Time due;  // of a retry
 
-  // An errand is a request that a queued URL depends on, such as its robots.txt. It goes first, is
-  // as polite as any other, and is never stored in the queue: after a crash it is simply run again.
-  // This is the URL that waits for it, and whose host is blocked meanwhile.
+  Errand errand = Errand::none;
+  // The URL that waits for the errand, and whose host is blocked meanwhile.
   std::shared_ptr<const storage::UrlRow> errand_for;
 
-  size_t memory() const { return sizeof(Task) + 96 + url.url.size() + url.remote_referrer.size(); }
+  size_t memory() const {
+    return sizeof(Task) + 96 + url.url.size() + url.remote_referrer.size() + referrer.size();
+  }
 };
 
 // The right to send one request. It goes back to the frontier exactly once.
@@ -29,6 +40,7 @@ struct Lease {
   uint64_t address = 0;     // at which it holds a place, if any
   bool holds_turn = false;  // no other request to the host starts until this one has been sent
   bool sent = false;
+  bool host_was_reached = false;  // by an earlier request of the job
   bool ends_turn = false;  // other hosts are in line, and one of them needs its connection's place
 };
 

@@ -71,13 +71,13 @@ bool Pace::stalled() const {
 }
 
 bool Pace::end(const Feedback& feedback, const Attempt& attempt, Time now) {
-  if (feedback.kind == Feedback::answered) {
-    succeed(feedback.latency);
-    return false;
-  }
   if (feedback.retry_after > 0s) {
     paused_until_ = std::max(paused_until_, now + feedback.retry_after);
     long_pause_ = paused_until_ > now + longest_wait;
+  }
+  if (feedback.kind == Feedback::answered) {
+    succeed(feedback.latency);
+    return false;
   }
   if (feedback.kind == Feedback::untrusted) {
     retry_at_ = now + 1h;
@@ -97,6 +97,12 @@ bool Pace::end(const Feedback& feedback, const Attempt& attempt, Time now) {
     paused_until_ = std::max(paused_until_, now + back_off(attempt.earlier_failures + 1));
   }
   return true;
+}
+
+void Pace::refuse(Time answered_at, int retries, Time now) {
+  // Requests that were open together count as one.
+  if (answered_at > retry_at_ || refusals_ == 0) retry_at_ = now + back_off(++refusals_);
+  given_up_ = refusals_ > retries;
 }
 
 void Pace::succeed(Duration latency) {

@@ -41,7 +41,7 @@ class Pace {
   // The least time between the starts of two requests.
   Duration gap() const;
   // A failing host gets one request at a time.
-  int most_open() const { return failures_ > 0 ? 1 : manners_.per_host; }
+  int most_open() const { return failures_ > 0 || is_refusing() ? 1 : manners_.per_host; }
   // The crawl does not wait for a stalled host. It is still tried while others are being crawled.
   bool stalled() const;
   // Nothing has been answered since some URL failed, which may be the URL's fault or the host's.
@@ -65,6 +65,12 @@ class Pace {
   // Returns whether a failure counts against the URL, as it does unless the whole host is down.
   bool end(const Feedback& feedback, const Attempt& attempt, Time now);
 
+  // The host answers, and turns every request away. It backs off, and is set aside once it has done
+  // so for more than `retries` further tries. A page that it serves ends that.
+  void refuse(Time answered_at, int retries, Time now);
+  void serve() { refusals_ = 0; }
+  bool is_refusing() const { return refusals_ > 0; }
+
  private:
   void succeed(Duration latency);
   void back_off_host(const Feedback& feedback, const Attempt& attempt, Time now);
@@ -82,6 +88,7 @@ class Pace {
   Time last_failure_ = Time::min();
   int failures_ = 0;     // of the host, in a row
   int failed_urls_ = 0;  // different ones, in a row
+  int refusals_ = 0;     // since it last served a page
   bool given_up_ = false;
   bool long_pause_ = false;  // more than longest_wait
 };

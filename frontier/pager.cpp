@@ -21,6 +21,7 @@ void load(Host& host, const std::optional<storage::HostRow>& row,
   host.pace.follow(twin);
   host.pages = row ? row->pages : 0;
   host.twin_pages = twin_row ? twin_row->pages : 0;
+  host.was_reached = row && row->last_request != storage::WallTime();
   host.loaded = true;
 }
 
@@ -33,7 +34,7 @@ Pager::Pager(const Policy& policy, Schedule& schedule, storage::Row committed)
       committed_(committed),
       sweep_again_(committed > 0) {}
 
-void Pager::offer(const storage::UrlRow& url) {
+void Pager::offer(const storage::UrlRow& url, std::string_view referrer) {
   if (url.depth > level_) return;
   if (!has_room() && schedule_.find(url.host) == nullptr) {
     last_stray_ = url.row;
@@ -44,7 +45,7 @@ void Pager::offer(const storage::UrlRow& url) {
   const bool first = url.hops > 0 && url.kind == storage::UrlKind::page;
   const bool keeps_order = !owner.more_on_disk || !owner.loaded;
   if (first ? !schedule_.is_capped(owner) : keeps_order && schedule_.has_room(owner)) {
-    schedule_.hold(owner, url, first);
+    schedule_.hold(owner, {url, std::string(referrer)}, first);
   } else {
     owner.more_on_disk = true;
     owner.last_left_out = url.row;
@@ -189,9 +190,16 @@ void Pager::refill(storage::CrawlDatabase& database, std::unique_lock<std::mutex
     lock.lock();
     std::erase_if(keys, [&](const storage::QueueKey& key) { return schedule_.holds(key.row); });
     lock.unlock();
-    std::vector<storage::UrlRow> urls;
+    std::vector<Task> urls;
     urls.reserve(keys.size());
-    for (const storage::QueueKey& key : keys) urls.push_back(database.url(key.row).value());
+    for (const storage::QueueKey& key : keys) {
+      Task& task = urls.emplace_back(Task{database.url(key.row).value()});
+      const Task* before = urls.size() > 1 ? &task - 1 : nullptr;
+      // A page's links are queued together.
+      const bool is_sibling =
+          before != nullptr && task.url.referrer != 0 && before->url.referrer == task.url.referrer;
+      task.referrer = is_sibling ? before->referrer : database.referring_page(task.url);
+    }
     lock.lock();
 
     if (!was_loaded) load(*wanted, row, twin_row, policy_);

@@ -22,7 +22,7 @@ class Pager {
   Pager(const Policy& policy, Schedule& schedule, storage::Row committed);
 
   // Takes a new URL into its host's window if that keeps the order and there is room.
-  void offer(const storage::UrlRow& url);
+  void offer(const storage::UrlRow& url, std::string_view referrer);
   // The host, brought into memory even if that is full.
   Host& host(storage::HostId id);
   // Says that a commit has put rows back into a host's queue.

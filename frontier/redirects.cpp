@@ -2,6 +2,8 @@
 
 #include <set>
 
+#include "frontier/roles.h"
+
 namespace frontier {
 namespace {
 
@@ -37,25 +39,23 @@ bool ask_again(storage::CrawlDatabase& database, Row closer, Amendments& amendme
   std::erase_if(rows, [&](Row row) { return database.times_fetched(row) > 1; });
   // The URL that closed the loop is most likely the gate, whose work is done.
   if (rows.size() > 1 && database.result(closer)->redirect_row != closer) rows.erase(closer);
-  for (const Row row : rows) {
-    const storage::HostId host = database.requeue(row, amendments.counters);
-    amendments.changed_queues.push_back(host);
-    amendments.lost_pages.push_back(host);
-  }
+  for (const Row row : rows) amendments.requeue(database, row);
   return !rows.empty();
 }
 
 }  // namespace
 
+void Amendments::requeue(storage::CrawlDatabase& database, Row row) {
+  const bool was_a_page = database.result(row).value().outcome == storage::Outcome::fetched;
+  changed_queues.push_back(database.requeue(row, counters));
+  if (was_a_page) lost_pages.push_back(changed_queues.back());
+}
+
 Amendments settle_redirects(storage::CrawlDatabase& database, const storage::Batch& batch,
                             uint32_t level) {
   Amendments amendments;
-  for (const storage::UrlRow& shortcut : batch.shortcuts) {
-    const storage::UrlRow known = database.url(shortcut.row).value();
-    if (known.depth <= std::max(level, shortcut.depth)) continue;
-    database.promote(known, shortcut);
-    amendments.changed_queues.push_back(known.host);
-  }
+  settle_roles(database, batch, level, amendments);
+
   // Latest first: where a whole loop is in this batch, its last redirect is the one that closed it.
   std::set<Row> reported;
   for (auto page = batch.pages.rbegin(); page != batch.pages.rend(); ++page) {

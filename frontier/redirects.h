@@ -16,9 +16,12 @@ struct Amendments {
   storage::Counters counters;
   std::vector<storage::HostId> changed_queues;
   std::vector<storage::HostId> lost_pages;  // a host for each result that was replaced
+
+  // Replaces a finished URL's result, and queues it again.
+  void requeue(storage::CrawlDatabase& database, storage::Row row);
 };
 
-// Moves URLs that wait beyond `level` to the lower depth at which a redirect reached them.
+// Applies what the batch has learnt about known URLs: see settle_roles().
 //
 // Finds redirects that close a loop. On a site with cookies the loop may be a gate that has now
 // opened, so the URLs that lead into it are asked once more. Otherwise the loop is reported.

@@ -94,7 +94,7 @@ std::optional<Time> Schedule::ready_at(const Host& host) const {
 }
 
 size_t Schedule::window_size() const {
-  constexpr size_t usual_task_bytes = 320;
+  constexpr size_t usual_task_bytes = 400;
   return std::clamp<size_t>(policy_.window_bytes / usual_task_bytes / (hosts_.size() + 1), 2,
                             16'384);
 }
@@ -108,12 +108,12 @@ void Schedule::adopt_manners(Host& host, const storage::UrlRow& url) const {
   if (!std::exchange(host.has_manners, true)) host.pace.set_manners(policy_.manners(url.url));
 }
 
-void Schedule::hold(Host& host, storage::UrlRow url, bool first) {
-  if (!held_.insert(url.row).second) return;
+void Schedule::hold(Host& host, Task task, bool first) {
+  if (!held_.insert(task.url.row).second) return;
   ++host.held;
-  adopt_manners(host, url);
+  adopt_manners(host, task.url);
   const auto place = first ? host.window.begin() : host.window.end();
-  task_bytes_ += host.window.insert(place, Task{std::move(url)})->memory();
+  task_bytes_ += host.window.insert(place, std::move(task))->memory();
 }
 
 void Schedule::release(Host& host, storage::Row row) {
@@ -179,7 +179,10 @@ std::optional<Lease> Schedule::next(Time now) {
     timetable_.erase(*std::exchange(host.booking, std::nullopt));
     if (host.address != 0 && !addresses_.enter(host)) continue;
 
-    Lease lease{.task = take_task(host, now_), .started = now_, .address = host.address};
+    Lease lease{.task = take_task(host, now_),
+                .started = now_,
+                .address = host.address,
+                .host_was_reached = host.was_reached};
     if (host.free_slots.empty()) host.free_slots.push_back(host.slots_made++);
     lease.slot = host.free_slots.back();
     host.free_slots.pop_back();
@@ -223,6 +226,7 @@ bool Schedule::take_address(Lease& lease, uint64_t address) {
 void Schedule::mark_sent(Host& host, Lease& lease, Time now) {
   host.pace.request_sent(now);
   ++host.served;
+  host.was_reached = true;
   lease.sent = true;
   lease.started = now;
   if (std::exchange(lease.holds_turn, false)) host.turn_taken = false;

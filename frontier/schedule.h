@@ -31,7 +31,7 @@ class Schedule {
   // The most URLs that a window should hold, given how many hosts share the memory.
   size_t window_size() const;
   // Copies a row of the queue into its host's window, unless it is held already.
-  void hold(Host& host, storage::UrlRow url, bool first = false);
+  void hold(Host& host, Task task, bool first = false);
   bool holds(storage::Row row) const { return held_.contains(row); }
   // Lets go of a row whose result is committed.
   void release(Host& host, storage::Row row);

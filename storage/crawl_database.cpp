@@ -8,65 +8,6 @@
 namespace storage {
 namespace {
 
-constexpr const char* schema = R"sql(
-CREATE TABLE properties(name TEXT PRIMARY KEY, value) WITHOUT ROWID;
-INSERT INTO properties VALUES ('filed_through', 0), ('filing_through', 0), ('filing_host', 0);
-CREATE TABLE counters(name TEXT PRIMARY KEY, value INTEGER) WITHOUT ROWID;
-CREATE TABLE seeds(id INTEGER PRIMARY KEY, digest TEXT, typed INTEGER, lines TEXT,
-  UNIQUE(digest, typed));
-CREATE TABLE urls(id INTEGER PRIMARY KEY, host INTEGER, url TEXT, referrer INTEGER, depth INTEGER,
-  hops INTEGER, kind INTEGER, remote_referrer TEXT);
-CREATE TABLE queue(host INTEGER, depth INTEGER, url INTEGER, PRIMARY KEY(host, depth, url))
-  WITHOUT ROWID;
-CREATE TABLE results(id INTEGER PRIMARY KEY, url INTEGER, outcome INTEGER, status INTEGER,
-  error TEXT, warning TEXT, content_type TEXT, bytes INTEGER, redirect TEXT, redirect_url INTEGER,
-  title TEXT, digest TEXT, fetched_at INTEGER, signals INTEGER, warc INTEGER, warc_offset INTEGER,
-  warc_length INTEGER, change INTEGER, original INTEGER, etag TEXT, last_modified TEXT,
-  rules INTEGER, depth INTEGER, latency INTEGER);
-CREATE INDEX results_by_url ON results(url);
-CREATE INDEX results_by_redirect ON results(redirect_url) WHERE redirect_url != 0;
-CREATE TABLE setbacks(url INTEGER PRIMARY KEY, status INTEGER, error TEXT, at INTEGER);
-CREATE TABLE hosts(id INTEGER PRIMARY KEY, pages INTEGER, last_request INTEGER,
-  crawl_delay INTEGER, paused_until INTEGER, run INTEGER, failures INTEGER, stalled INTEGER,
-  retry_at INTEGER);
-CREATE TABLE notes(key TEXT PRIMARY KEY, value BLOB);
-CREATE TABLE warcs(id INTEGER PRIMARY KEY, name TEXT, length INTEGER);
-CREATE TABLE elsewhere(url INTEGER PRIMARY KEY, holder TEXT);
-CREATE TABLE parcels(receiver TEXT, number INTEGER, links_so_far INTEGER, epoch INTEGER, lines BLOB);
-CREATE UNIQUE INDEX parcels_by_receiver ON parcels(receiver, number, links_so_far);
-
-CREATE VIEW arrivals AS
-  SELECT host, depth, id AS url FROM urls u
-  WHERE id > (SELECT value FROM properties WHERE name = 'filed_through')
-    AND (id > (SELECT value FROM properties WHERE name = 'filing_through')
-      OR host >= (SELECT value FROM properties WHERE name = 'filing_host'))
-    AND NOT EXISTS (SELECT 1 FROM results r WHERE r.url = u.id AND r.outcome < 3)
-    AND NOT EXISTS (SELECT 1 FROM elsewhere e WHERE e.url = u.id);
-CREATE VIEW whole_queue AS SELECT * FROM queue UNION ALL SELECT * FROM arrivals;
-CREATE VIEW known_urls AS
-  SELECT u.id, u.url,
-    substr(u.url, instr(u.url, '//') + 2, instr(substr(u.url, instr(u.url, '//') + 2), '/') - 1)
-      AS host,
-    CASE u.kind WHEN 0 THEN 'page' WHEN 1 THEN 'sitemap' ELSE 'asset' END AS kind,
-    u.depth, coalesce(u.remote_referrer, (SELECT url FROM urls WHERE id = u.referrer)) AS referrer
-  FROM urls u;
-CREATE VIEW pages AS
-  SELECT u.*, nullif(r.status, 0) AS status, r.error, r.warning, r.content_type, r.bytes,
-    r.redirect, r.title, r.digest,
-    strftime('%Y-%m-%dT%H:%M:%fZ', r.fetched_at / 1000.0, 'unixepoch') AS fetched_at,
-    r.latency / 1000.0 AS latency_ms,
-    CASE r.change WHEN 1 THEN 'new' WHEN 2 THEN 'changed' WHEN 3 THEN 'unchanged'
-      WHEN 4 THEN 'gone' END AS change
-  FROM results r CROSS JOIN known_urls u ON u.id = r.url WHERE r.outcome < 2;
-CREATE VIEW skipped AS
-  SELECT u.*, r.error AS reason
-  FROM results r CROSS JOIN known_urls u ON u.id = r.url WHERE r.outcome = 2;
-CREATE VIEW queued AS
-  SELECT u.*, s.error AS last_error
-  FROM whole_queue q CROSS JOIN known_urls u ON u.id = q.url
-    LEFT JOIN setbacks s ON s.url = q.url;
-)sql";
-
 int64_t milliseconds_of(WallTime time) {
   return time.time_since_epoch().count();
 }
@@ -74,11 +15,10 @@ int64_t milliseconds_of(WallTime time) {
 }  // namespace
 
 void CrawlDatabase::create(const std::filesystem::path& path) {
-  Connection(path, Connection::Access::create)
-      .script(fmt::format(
-          "PRAGMA synchronous = OFF; PRAGMA journal_mode = OFF; BEGIN; PRAGMA application_id = {};"
-          "PRAGMA user_version = {}; {} COMMIT; PRAGMA journal_mode = WAL;",
-          application_id, format_version, schema));
+  Connection connection(path, Connection::Access::create);
+  connection.script("PRAGMA synchronous = OFF; PRAGMA journal_mode = OFF");
+  create_tables(connection);
+  connection.script("PRAGMA journal_mode = WAL");
 }
 
 CrawlDatabase::CrawlDatabase(const std::filesystem::path& path)
@@ -87,6 +27,7 @@ CrawlDatabase::CrawlDatabase(const std::filesystem::path& path)
   connection_.script(
       "PRAGMA synchronous = FULL; PRAGMA secure_delete = OFF; PRAGMA wal_autocheckpoint = 16000;"
       "PRAGMA journal_size_limit = 134217728;");
+  migrate(connection_);
 }
 
 void CrawlDatabase::set_cache_size(size_t bytes) {
@@ -122,6 +63,11 @@ bool CrawlDatabase::add_seeds(std::string_view lines, bool typed) {
 
 void CrawlDatabase::write(const Batch& batch) {
   write_urls(batch.urls);
+  static const BulkInsert into_left_out("left_out", "(NULL,?,?,?,?,?,?,?)");
+  into_left_out.run(connection_, std::span(batch.left_out), [](Query& insert, const LeftOut& out) {
+    insert.bind(out.link.url, out.link.referrer, out.link.depth, out.link.hops, out.link.kind,
+                counter_names[static_cast<size_t>(out.reason)], OrNull{out.guard});
+  });
   for (const Setback& setback : batch.setbacks) {
     connection_.run("REPLACE INTO setbacks VALUES (?, ?, ?, ?)", setback.row, setback.status,
                     OrNull{setback.error}, milliseconds_of(setback.at));
@@ -152,6 +98,8 @@ void CrawlDatabase::write(const Batch& batch) {
   if (batch.seed_chunks_admitted) {
     set_property("seed_chunks_admitted", std::to_string(*batch.seed_chunks_admitted));
   }
+  if (batch.left_out_judged)
+    set_property("left_out_judged", std::to_string(*batch.left_out_judged));
 }
 
 void CrawlDatabase::write_urls(std::span<const UrlRow> urls) {
@@ -165,15 +113,17 @@ void CrawlDatabase::write_urls(std::span<const UrlRow> urls) {
 
 void CrawlDatabase::write_page(const Page& page) {
   const Result& result = page.result;
-  queues_.remove({page.host, page.depth, page.row});
-  connection_.run("INSERT INTO results VALUES (NULL,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
-                  page.row, result.outcome, result.status, OrNull{result.error},
-                  OrNull{result.warning}, OrNull{result.content_type}, result.bytes,
-                  OrNull{result.redirect}, result.redirect_row, OrNull{result.title},
-                  OrNull{result.digest}, milliseconds_of(result.fetched_at), result.signals,
-                  result.place.file, result.place.offset, result.place.length, result.change,
-                  result.original, OrNull{result.etag}, OrNull{result.last_modified}, result.rules,
-                  result.depth, result.latency.count());
+  // It may have become a seed since it was leased.
+  if (!queues_.remove({page.host, page.depth, page.row}))
+    queues_.remove(queue_key(url(page.row).value()));
+  connection_.run(
+      "INSERT INTO results VALUES (NULL,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)", page.row,
+      result.outcome, result.status, OrNull{result.error}, OrNull{result.warning},
+      OrNull{result.content_type}, result.bytes, OrNull{result.redirect}, result.redirect_row,
+      OrNull{result.title}, OrNull{result.digest}, milliseconds_of(result.fetched_at),
+      result.signals, result.place.file, result.place.offset, result.place.length, result.change,
+      result.original, OrNull{result.etag}, OrNull{result.last_modified}, result.rules,
+      result.depth, result.latency.count(), result.marks);
 }
 
 void CrawlDatabase::write(std::span<const WarcRow> warcs) {
@@ -193,6 +143,16 @@ void CrawlDatabase::promote(const UrlRow& url, const UrlRow& shortcut) {
   connection_.run(
       "UPDATE urls SET depth = ?, referrer = ?, hops = ?, remote_referrer = ? WHERE id = ?",
       shortcut.depth, shortcut.referrer, shortcut.hops, OrNull{shortcut.remote_referrer}, url.row);
+}
+
+void CrawlDatabase::set_kind(Row row, UrlKind kind) {
+  connection_.run("UPDATE urls SET kind = ? WHERE id = ?", kind, row);
+}
+
+void CrawlDatabase::judge_left_out_again() {
+  connection_.script(
+      "REPLACE INTO properties VALUES ('left_out_judged', 0), "
+      "('left_out_to_judge', (SELECT max(id) FROM left_out))");
 }
 
 void CrawlDatabase::set_holder(const UrlRow& url, std::string_view holder, Counters& counters) {
@@ -242,8 +202,10 @@ int64_t CrawlDatabase::requeue_failed(Counters& counters) {
 }
 
 int64_t CrawlDatabase::requeue_skipped(Counters& counters) {
-  return requeue_all("SELECT id, url FROM results WHERE id > ? AND outcome = 2 ORDER BY id LIMIT 1",
-                     counters);
+  // One with a status is a guess that was asked for, and proved wrong.
+  return requeue_all(
+      "SELECT id, url FROM results WHERE id > ? AND outcome = 2 AND status = 0 ORDER BY id LIMIT 1",
+      counters);
 }
 
 void CrawlDatabase::begin_pass() {
@@ -255,6 +217,7 @@ void CrawlDatabase::begin_pass() {
   connection_.script(
       "UPDATE hosts SET pages = 0; DELETE FROM setbacks;"
       "UPDATE counters SET value = 0 WHERE name NOT IN ('seen', 'deepest');");
+  set_property("left_out_to_judge", "0");  // Under new rules, the pass reads every page again.
   set_property("passes_before", std::to_string(pass()));
   set_property("results_before", std::to_string(last_result()));
 }

@@ -15,6 +15,7 @@ class CrawlDatabase : public CrawlReader {
   // Makes a database with empty tables. The caller syncs it.
   static void create(const std::filesystem::path& path);
 
+  // Migrates a database of an older format.
   explicit CrawlDatabase(const std::filesystem::path& path);
 
   void set_cache_size(size_t bytes);
@@ -38,6 +39,9 @@ class CrawlDatabase : public CrawlReader {
 
   // Moves a URL to a lower depth, under the referrer that reached it there.
   void promote(const UrlRow& url, const UrlRow& shortcut);
+  void set_kind(Row row, UrlKind kind);
+  // Every link that has been left out so far becomes one of left_out_to_judge().
+  void judge_left_out_again();
   // For a URL without a result: another worker has fetched it or, with no name, is to.
   void set_holder(const UrlRow& url, std::string_view holder, Counters& counters);
   // Queues such a URL again.

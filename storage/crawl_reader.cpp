@@ -9,11 +9,14 @@
   "r.outcome, r.status, r.error, r.warning, r.content_type, r.bytes, r.redirect, "              \
   "r.redirect_url, r.title, r.digest, r.fetched_at, r.signals, r.warc, r.warc_offset, "         \
   "r.warc_length, r.change, r.original, r.etag, r.last_modified, r.rules, r.depth, r.latency, " \
-  "r.id"
+  "r.id, r.marks"
 #define SETBACK_COLUMNS \
-  "1, r.status, r.error, '', '', 0, '', 0, '', '', r.at, 0, 0, 0, 0, 0, 0, '', '', 0, 0, 0, 0"
+  "1, r.status, r.error, '', '', 0, '', 0, '', '', r.at, 0, 0, 0, 0, 0, 0, '', '', 0, 0, 0, 0, 0"
 #define REFERRER "coalesce(u.remote_referrer, (SELECT url FROM urls WHERE id = u.referrer))"
 #define PAGE_COLUMNS ", u.id, u.url, u.depth, " REFERRER ", u.kind, u.hops"
+#define LEFT_OUT_ROWS                                                                       \
+  "SELECT l.url, l.referrer, l.depth, l.hops, l.kind, l.reason, l.guard, l.id, u.url FROM " \
+  "left_out l LEFT JOIN urls u ON u.id = l.referrer "
 #define URL_COLUMNS "u.id, u.host, u.url, u.referrer, u.depth, u.hops, u.kind"
 
 namespace storage {
@@ -36,6 +39,7 @@ Result read_result(const Query& query) {
           .digest = std::string(query.text(9)),
           .fetched_at = time_at(query, 10),
           .signals = query.number<uint8_t>(11),
+          .marks = query.number<uint8_t>(23),
           .place = {query.number(12), query.number<uint64_t>(13), query.number<uint64_t>(14)},
           .change = query.number<Change>(15),
           .original = query.number(16),
@@ -48,17 +52,34 @@ Result read_result(const Query& query) {
 }
 
 PageRow read_page(const Query& query) {
-  return {query.number(23),           std::string(query.text(24)),
-          query.number<uint32_t>(25), std::string(query.text(26)),
-          query.number<UrlKind>(27),  query.number<uint8_t>(28),
+  return {query.number(24),           std::string(query.text(25)),
+          query.number<uint32_t>(26), std::string(query.text(27)),
+          query.number<UrlKind>(28),  query.number<uint8_t>(29),
           read_result(query)};
 }
-constexpr int column_after_page = 29;
+constexpr int column_after_page = 30;
 
 UrlRow read_url(const Query& query) {
   return {query.number(0),         query.number(1),           std::string(query.text(2)),
           query.number(3),         query.number<uint32_t>(4), query.number<uint8_t>(5),
           query.number<UrlKind>(6)};
+}
+
+std::vector<LeftOutRow> read_left_out(Query&& found) {
+  std::vector<LeftOutRow> rows;
+  while (found.next()) {
+    const auto* reason = std::find(counter_names.begin(), counter_names.end(), found.text(5));
+    rows.push_back({{{.url = std::string(found.text(0)),
+                      .referrer = found.number(1),
+                      .depth = found.number<uint32_t>(2),
+                      .hops = found.number<uint8_t>(3),
+                      .kind = found.number<UrlKind>(4)},
+                     static_cast<Counter>(reason - counter_names.begin()),
+                     std::string(found.text(6))},
+                    found.number(7),
+                    std::string(found.text(8))});
+  }
+  return rows;
 }
 
 }  // namespace
@@ -70,12 +91,13 @@ CrawlReader::CrawlReader(const std::filesystem::path& path, Connection::Access a
     throw std::runtime_error(fmt::format("{} is not a bloomcrawl database", path.string()));
   }
   if (const int64_t version = connection_.number("PRAGMA user_version");
-      version != format_version) {
-    throw std::runtime_error(
-        fmt::format("{} has format version {}, and this program reads version {}: open it with a "
-                    "newer bloomcrawl",
-                    path.string(), version, format_version));
+      version < 1 || version > format_version) {
+    throw std::runtime_error(fmt::format(
+        "{} has format version {}, and this program reads up to version {}: open it with a "
+        "newer bloomcrawl",
+        path.string(), version, format_version));
   }
+  if (access == Connection::Access::read) present_as_current(connection_);
 }
 
 std::string CrawlReader::property(std::string_view name) {
@@ -100,6 +122,13 @@ std::vector<std::string> CrawlReader::notes_under(std::string_view prefix, size_
   std::vector<std::string> values;
   while (found.next()) values.emplace_back(found.text(0));
   return values;
+}
+
+void CrawlReader::for_each_note(std::string_view prefix,
+                                const std::function<void(std::string_view)>& take) {
+  Query found =
+      connection_.query("SELECT value FROM notes WHERE key >= ?1 AND key < ?1 || x'ff'", prefix);
+  while (found.next()) take(found.text(0));
 }
 
 Counters CrawlReader::counters() {
@@ -155,12 +184,39 @@ std::vector<UrlRow> CrawlReader::urls_after(Row row) {
   return slice;
 }
 
+std::vector<LeftOutRow> CrawlReader::left_out_to_judge(int64_t after) {
+  return read_left_out(connection_.query(
+      LEFT_OUT_ROWS "WHERE l.id > ? AND l.id <= ? ORDER BY l.id LIMIT 256",
+      std::max(after, number_property("left_out_judged")), number_property("left_out_to_judge")));
+}
+
+std::optional<LeftOutRow> CrawlReader::left_out(std::string_view url) {
+  const auto rows =
+      read_left_out(connection_.query(LEFT_OUT_ROWS "WHERE l.url = ? ORDER BY l.id LIMIT 1", url));
+  if (rows.empty()) return std::nullopt;
+  return rows[0];
+}
+
+std::vector<LeftOutRow> CrawlReader::left_out_after(int64_t after) {
+  return read_left_out(
+      connection_.query(LEFT_OUT_ROWS "WHERE l.id > ? ORDER BY l.id LIMIT 256", after));
+}
+
+std::vector<LeftOutRow> CrawlReader::first_left_out_for(Counter reason) {
+  return read_left_out(connection_.query(LEFT_OUT_ROWS "WHERE l.reason = ? ORDER BY l.id LIMIT 256",
+                                         counter_names[static_cast<size_t>(reason)]));
+}
+
+std::optional<Result> CrawlReader::final_result(Row row) {
+  Query found = connection_.query(
+      "SELECT " RESULT_COLUMNS " FROM results r WHERE url = ? AND outcome < 3", row);
+  if (!found.next()) return std::nullopt;
+  return read_result(found);
+}
+
 std::optional<Result> CrawlReader::result(Row row) {
-  Query found =
-      connection_.query("SELECT " RESULT_COLUMNS
-                        " FROM results r WHERE url = ?1 AND outcome < 3 "
-                        "UNION ALL SELECT " SETBACK_COLUMNS " FROM setbacks r WHERE url = ?1",
-                        row);
+  if (std::optional<Result> result = final_result(row)) return result;
+  Query found = connection_.query("SELECT " SETBACK_COLUMNS " FROM setbacks r WHERE url = ?", row);
   if (!found.next()) return std::nullopt;
   return read_result(found);
 }
@@ -277,6 +333,17 @@ std::optional<PageRow> CrawlReader::first_loss() {
   return read_page(found);
 }
 
+std::vector<PageRow> CrawlReader::first_skipped(std::string_view reason) {
+  Query found = connection_.query(
+      "SELECT " RESULT_COLUMNS PAGE_COLUMNS
+      " FROM results r CROSS JOIN urls u ON u.id = r.url "
+      "WHERE r.outcome = 2 AND instr(r.error, ?) = 1 AND u.kind != 3 ORDER BY r.id LIMIT 10",
+      reason);
+  std::vector<PageRow> pages;
+  while (found.next()) pages.push_back(read_page(found));
+  return pages;
+}
+
 int64_t CrawlReader::times_fetched(Row row) {
   return connection_.number("SELECT count(*) FROM results WHERE url = ? AND status != 0 AND id > ?",
                             row, number_property("results_before"));
@@ -293,6 +360,16 @@ std::vector<Row> CrawlReader::redirects_to(Row row) {
 std::string CrawlReader::referrer_of(Row row) {
   Query found = connection_.query("SELECT " REFERRER " FROM urls u WHERE id = ?", row);
   return found.next() ? std::string(found.text(0)) : std::string();
+}
+
+std::string CrawlReader::referring_page(UrlRow url) {
+  const auto is_redirect = [&](Row row) {
+    return connection_.number("SELECT 1 FROM results WHERE url = ? AND redirect IS NOT NULL",
+                              row) != 0;
+  };
+  for (int hops = url.hops; hops > 0 && is_redirect(url.referrer); --hops)
+    url = this->url(url.referrer).value();
+  return url.is_seed() ? "" : referrer_of(url.row);
 }
 
 std::optional<std::string> CrawlReader::holder_of(Row row) {

@@ -10,13 +10,9 @@
 #include <vector>
 
 #include "storage/rows.h"
-#include "storage/sqlite.h"
+#include "storage/schema.h"
 
 namespace storage {
-
-// The version of everything in a job folder.
-inline constexpr int format_version = 1;
-inline constexpr int application_id = 0x626c6d63;  // "blmc"
 
 // A URL's result with what led to it.
 struct PageRow {
@@ -36,6 +32,11 @@ struct SeedChunk {
   std::string lines;
 };
 
+struct LeftOutRow : LeftOut {
+  int64_t id = 0;
+  std::string referrer_url;
+};
+
 struct ParcelTotals {
   int64_t parcels = 0;
   int64_t links = 0;
@@ -52,6 +53,7 @@ class CrawlReader {
   int64_t number_property(std::string_view name);
   std::optional<std::string> note(std::string_view key);
   std::vector<std::string> notes_under(std::string_view prefix, size_t limit);
+  void for_each_note(std::string_view prefix, const std::function<void(std::string_view)>& take);
   Counters counters();
   std::vector<WarcRow> warcs();
   std::optional<SeedChunk> seed_chunk_after(int64_t id);
@@ -60,12 +62,29 @@ class CrawlReader {
 
   std::optional<UrlRow> url(Row row);
   std::string referrer_of(Row row);
+  // The page that a browser would name as a URL's referrer: the one before any redirects.
+  std::string referring_page(UrlRow url);
   // The next few.
   std::vector<UrlRow> urls_after(Row row);
   // Every URL past a row, in order, until `take` returns false.
   void for_each_url(Row after, const std::function<bool(Row, std::string_view)>& take);
 
-  // The result that stands for a URL, or else its last setback as a failure.
+  // The next few links that were left out under earlier rules, and are still to be judged under
+  // today's. `after` is the id of the last that the caller has had.
+  std::vector<LeftOutRow> left_out_to_judge(int64_t after = 0);
+  // The first time that a URL was left out. It reads them all.
+  std::optional<LeftOutRow> left_out(std::string_view url);
+  // The next few, of ids past `after`.
+  std::vector<LeftOutRow> left_out_after(int64_t after);
+  std::vector<LeftOutRow> first_left_out_for(Counter reason);
+  // Whether the job has pages from before links that are left out were kept.
+  bool lacks_left_out() {
+    return number_property("results_without_left_out") > number_property("results_before");
+  }
+
+  // The result that stands for a URL.
+  std::optional<Result> final_result(Row row);
+  // That, or else its last setback as a failure.
   std::optional<Result> result(Row row);
   bool is_queued(const UrlRow& url);
   // Every result that stands, in the order of their records, until `take` returns false.
@@ -92,6 +111,8 @@ class CrawlReader {
                        const std::function<void(HostId, const PageRow&)>& take);
   // The first URL that failed or was skipped.
   std::optional<PageRow> first_loss();
+  // The first few URLs that a rule took off the queue, with a reason that begins so.
+  std::vector<PageRow> first_skipped(std::string_view reason);
   // In this pass.
   int64_t times_fetched(Row row);
   std::vector<Row> redirects_to(Row row);

@@ -50,6 +50,8 @@ struct UrlRow {
   uint8_t hops = 0;  // redirects, nested sitemaps and assets since the last link
   UrlKind kind = UrlKind::page;
   std::string remote_referrer;  // in place of a row, if another worker found it; not read back
+
+  bool is_seed() const { return depth == 0 && hops == 0; }
 };
 
 // A link that a rule kept out of the job. It is kept so that it can be explained, and followed once
@@ -166,7 +168,7 @@ struct Page {
   HostId host = 0;
   // The next three are as they were when the URL was leased.
   uint32_t depth = 0;
-  uint8_t hops = 0;
+  bool is_seed = false;
   UrlKind kind = UrlKind::page;
   Result result;
   Spool records;

@@ -59,4 +59,13 @@ std::string Sha1::finish() {
   return text;
 }
 
+std::string digest_of(const Spool& bytes) {
+  Sha1 sha1;
+  bytes.read([&](std::string_view piece) {
+    sha1.add(piece);
+    return true;
+  });
+  return sha1.finish();
+}
+
 }  // namespace storage

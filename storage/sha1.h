@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "storage/spool.h"
+
 struct evp_md_ctx_st;
 
 namespace storage {
@@ -25,5 +27,7 @@ class Sha1 {
   std::unique_ptr<evp_md_ctx_st, void (*)(evp_md_ctx_st*)> context_;
   size_t length_ = 0;
 };
+
+std::string digest_of(const Spool& bytes);
 
 }  // namespace storage

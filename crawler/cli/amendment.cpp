@@ -60,44 +60,59 @@ void amend_job(storage::CrawlDatabase& database, const Arguments& arguments, con
 
   const std::set<std::string> changed =
       report_changes(stored, arguments_to_store(arguments), console);
-  const auto has_changed = [&](std::initializer_list<const char*> names) {
-    return std::any_of(names.begin(), names.end(),
-                       [&](const char* name) { return changed.contains(name); });
-  };
+  Bearing bearing = Bearing::none;
+  for (const std::string& name : changed) {
+    if (const Option* option = find_option(name)) bearing = std::max(bearing, option->bearing);
+  }
   const bool has_new_seeds = store_seeds(seeds, database, settings, console);
   if (has_new_seeds) console.say("Adding the seeds to the job.");
 
   storage::Counters counters = database.counters();
   const bool has_pages = counters[Counter::fetched] > 0;
   const bool rules_changed =
-      has_changed({"scope", "include", "exclude", "blocklist", "ignore-robots"});
-  if (rules_changed || has_new_seeds ||
-      has_changed({"strip-param", "assets", "outside-links", "references"}) ||
-      database.property(property::blocklist_stamp) != stamp_of(settings.blocklist)) {
+      bearing >= Bearing::rules || has_new_seeds ||
+      database.property(property::blocklist_stamp) != stamp_of(settings.blocklist);
+  if (rules_changed)
     database.set_property(property::rules,
                           std::to_string(database.number_property(property::rules) + 1));
+  if (begins_pass) return;
+
+  if (has_pages &&
+      (bearing == Bearing::reading || (bearing == Bearing::rules && database.lacks_left_out()))) {
+    console.say(
+        fmt::format("The new rules apply to what is queued and to links found from now on. To "
+                    "apply them in full "
+                    "to the pages that have been read takes {}.",
+                    settings.stores_warc ? "a recrawl or a new job" : "a new job"));
+  }
+  const bool judges_again = rules_changed || bearing == Bearing::guesses;
+  if (judges_again) {
+    database.judge_left_out_again();
+    // Those that stay out are counted anew.
+    for (const Counter reason :
+         {Counter::out_of_scope, Counter::excluded, Counter::blocklist, Counter::trap,
+          Counter::nofollow, Counter::too_many_hops, Counter::action})
+      counters[reason] = 0;
+    database.write(counters);
   }
   // In a cluster, a URL to try again may be of a site that has moved.
-  if (begins_pass || !settings.job.empty()) return;
-  if (has_pages &&
-      (rules_changed || has_changed({"strip-param", "assets", "outside-links", "references"}))) {
-    console.say(fmt::format(
-        "The new rules apply to what is queued and to links found from now on. Links that earlier "
-        "rules left out were not kept, and cannot be followed now: that takes {}.",
-        settings.stores_warc ? "a recrawl or a new job" : "a new job"));
-  }
+  if (!settings.job.empty()) return;
+
   if (has_pages && settings.max_depth && (has_new_seeds || !stored.contains("max-depth"))) {
-    console.say("URLs that the job already knows keep the depth at which they were found.");
+    console.say(
+        "URLs that the job already knows, but for new seeds, keep the depth at which they were "
+        "found.");
   }
   // With nothing fetched, there is nothing to do but try the seeds again.
   const bool retry = is_set(arguments, "retry-failed") || !has_pages;
   int64_t requeued = 0;
-  if (retry || has_changed({"allow-net"})) requeued += database.requeue_failed(counters);
-  if (retry || rules_changed) {
+  if (retry || changed.contains("allow-net")) requeued += database.requeue_failed(counters);
+  if (retry || judges_again) {
     requeued += database.requeue_skipped(counters);
     counters[Counter::robots] = 0;
   }
-  if (requeued > 0) console.say(fmt::format("Queued {} again.", format_count(requeued, "URL")));
+  if (requeued > 0 && (retry || bearing != Bearing::guesses))
+    console.say(fmt::format("Queued {} again.", format_count(requeued, "URL")));
   database.write(counters);
 }
 

@@ -29,12 +29,21 @@ struct Parameter {
   std::string_view default_value;
 };
 
+// What a change to an option means for the links of the pages that a job has read.
+enum class Bearing {
+  none,
+  guesses,  // it decides only whether a site is crawled whole
+  rules,    // those that were left out must be judged again
+  reading,  // and there are others, which only a new reading of the pages would find
+};
+
 struct Option {
   Parameter parameter;
   // Called for a list even when it is empty, and for a value only when there is one.
   void (*apply)(Settings& settings, const std::vector<std::string>& values);
   bool is_path = false;
   bool is_secret = false;
+  Bearing bearing = Bearing::none;
 };
 
 std::span<const Option> job_options();

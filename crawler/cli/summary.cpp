@@ -2,29 +2,16 @@
 
 #include <fmt/core.h>
 
+#include "crawler/cli/shortfalls.h"
 #include "crawler/cluster/courier.h"
 #include "crawler/engine/figures.h"
 #include "crawler/engine/job_state.h"
-#include "crawler/web/ascii.h"
 #include "dedup/approximate_set.h"
 
 namespace crawler {
 namespace {
 
 using storage::Counter;
-
-// As one word for a shell.
-std::string quoted(const std::filesystem::path& path) {
-  std::string text = path.string();
-  if (text.starts_with('-')) text.insert(0, "./");
-  const auto is_plain = [](char c) {
-    return is_ascii_alphanumeric(c) || std::string_view("./_-").find(c) != std::string_view::npos;
-  };
-  if (std::all_of(text.begin(), text.end(), is_plain)) return text;
-  std::string word = "'";
-  for (const char c : text) word += c == '\'' ? "'\\''" : std::string(1, c);
-  return word + "'";
-}
 
 std::string describe_page(const storage::PageRow& page) {
   return printable(fmt::format("  {:.200}: {}", page.url, page.result.error)) + "\n";
@@ -75,6 +62,8 @@ std::string describe_ending(const RunReport& report, storage::CrawlReader& datab
       return "Stopped at --max-bytes.\n";
     case Stop::max_duration:
       return "Stopped at --max-duration.\n";
+    case Stop::session_lost:
+      return "Stopped, because the session is lost.\n" + describe_lost_session(database) + "\n";
     case Stop::left:
       return "";
     case Stop::out_of_work:
@@ -84,6 +73,13 @@ std::string describe_ending(const RunReport& report, storage::CrawlReader& datab
 }
 
 }  // namespace
+
+std::string describe_lost_session(storage::CrawlReader& database) {
+  return printable(database.property(property::lost_session)) +
+         ".\nThat page and the rest stay queued. Log in again, and give the new cookies or header. "
+         "If the page is "
+         "simply closed to you, --exclude it, or add --ignore-lost-session.";
+}
 
 bool has_no_page(storage::CrawlReader& database) {
   const Roster roster = roster_from(database.property(property::roster));
@@ -102,6 +98,8 @@ std::string describe_totals(const storage::Counters& counters, int64_t pass,
   std::string text =
       fmt::format("  fetched       {} ({})", format_count(counters[Counter::fetched]),
                   format_size(static_cast<uint64_t>(counters[Counter::bytes])));
+  if (counters[Counter::assets] > 0)
+    text += ", " + format_count(counters[Counter::assets], "asset") + " among them";
   if (counters[Counter::http_errors] > 0) {
     text += fmt::format(", {} with an error status", format_count(counters[Counter::http_errors]));
   }
@@ -115,6 +113,11 @@ std::string describe_totals(const storage::Counters& counters, int64_t pass,
         "  pass {:<8} {} new, {} changed, {} unchanged, {} gone\n", pass,
         format_count(counters[Counter::added]), format_count(counters[Counter::changed]),
         format_count(counters[Counter::unchanged]), format_count(counters[Counter::gone]));
+    if (counters[Counter::bytes_only] > 0) {
+      text +=
+          fmt::format("  bytes only    {} of the unchanged have other bytes, and are stored too\n",
+                      format_count(counters[Counter::bytes_only]));
+    }
   }
   if (counters[Counter::revisits] > 0) {
     text += fmt::format("  revisits      {}, whose content was stored already\n",
@@ -135,31 +138,43 @@ std::string summarise(const RunReport& report, const storage::JobFolder& folder,
                       storage::CrawlReader& database, const Settings& settings) {
   const storage::Counters counters = database.counters();
   const bool complete = is_complete(database);
-  const int64_t fetched = counters[Counter::fetched] - report.before[Counter::fetched];
+  const int64_t fetched =
+      std::max<int64_t>(counters[Counter::fetched] - report.before[Counter::fetched], 0);
+  const int64_t assets =
+      std::clamp<int64_t>(counters[Counter::assets] - report.before[Counter::assets], 0, fetched);
+  const Shortfall shortfall = complete && settings.job.empty() && !has_no_page(database)
+                                  ? find_shortfall(folder, database, settings)
+                                  : Shortfall();
   std::string text;
   if (report.was_complete && complete && fetched == 0) {
-    text = "The job is already complete.\n";
+    text = shortfall.is_cut_short ? "Nothing is queued. " : "The job is already complete.\n";
   } else {
-    text =
-        fmt::format("Fetched {} in {}. ", format_count(fetched, "page"), format_time(report.time));
+    text = fmt::format("Fetched {}{} in {}. ", format_count(fetched - assets, "page"),
+                       assets > 0 ? " and " + format_count(assets, "asset") : "",
+                       format_time(report.time));
     if (report.stop == Stop::left) {
       text += "This worker has left the cluster.\n";
     } else if (has_no_page(database) && report.stop == Stop::out_of_work) {
       text += "No seed could be fetched.\n";
       if (const auto loss = database.first_loss()) text += describe_page(*loss);
-    } else if (complete) {
+    } else if (complete && !shortfall.is_cut_short) {
       text += "The job is complete.\n";
     }
     if (!complete) text += describe_ending(report, database, settings);
   }
-  text += describe_totals(counters, database.pass(), settings);
+  text += shortfall.text + describe_totals(counters, database.pass(), settings) +
+          describe_actions(folder, database);
 
-  const std::string name = quoted(folder.root());
+  const std::string name = shell_word(folder.root());
   text += fmt::format("Results are in {}; list them with: bloomcrawl export {} --format pages",
                       folder.root().string(), name);
   if (database.pass() > 1) text += " --changed";
   if (!complete && report.stop != Stop::left) {
     text += fmt::format("\nTo go on: bloomcrawl resume {}", name);
+    if (report.stop == Stop::session_lost)
+      text += settings.secrets.cookies.empty() && !settings.secrets.headers.empty()
+                  ? " --header 'NAME: VALUE'"
+                  : " --cookies FILE";
     if (report.stop == Stop::max_pages) text += " --max-pages none";
     if (report.stop == Stop::max_bytes) text += " --max-bytes none";
     if (report.stop == Stop::out_of_work && settings.job.empty()) {

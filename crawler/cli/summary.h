@@ -17,6 +17,9 @@ struct RunReport {
 std::string summarise(const RunReport& report, const storage::JobFolder& folder,
                       storage::CrawlReader& database, const Settings& settings);
 
+// For a run that ended with Stop::session_lost.
+std::string describe_lost_session(storage::CrawlReader& database);
+
 // Whether the job, with all its workers if it has any, has fetched nothing.
 bool has_no_page(storage::CrawlReader& database);
 

@@ -9,6 +9,13 @@
 namespace crawler {
 namespace {
 
+// Feeds are often served as text/html, and nearly every page must be spared the closer look.
+bool begins_as_html(std::string_view bytes) {
+  bytes = trim(bytes.substr(0, 256));
+  return starts_with_ignoring_case(bytes, "<!doctype html") ||
+         starts_with_ignoring_case(bytes, "<html");
+}
+
 // Chooses a reader by the first bytes, and feeds it.
 class BodyScanner {
  public:
@@ -54,11 +61,13 @@ class BodyScanner {
             ? "text/css"
             : headers_.content_type;
     route_ = Route::none;
-    if ((request_.may_be_sitemap && looks_like_sitemap(first.substr(0, 8192))) ||
+    if ((request_.may_be_sitemap && !(is_page && begins_as_html(first)) &&
+         looks_like_sitemap(first.substr(0, 8192))) ||
         (request_.must_be_sitemap && !is_page)) {
       scan_.cut = !request_.on_sitemap_entry;
       if (scan_.cut) return;
       route_ = Route::sitemap;
+      scan_.is_sitemap = true;
       sitemap_.emplace(request_.on_sitemap_entry);
     } else if (is_page || (request_.wanted.assets && is_css(type))) {
       route_ = Route::html;

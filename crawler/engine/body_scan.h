@@ -26,8 +26,9 @@ struct ScanRequest {
 struct BodyScan {
   const ScannedPage* page = nullptr;  // if it is HTML or CSS; valid until the scanner's next use
   bool is_style_sheet = false;
-  bool cut = false;     // most_bytes came before the end
-  std::string warning;  // why links may have been missed
+  bool is_sitemap = false;  // or a feed
+  bool cut = false;         // most_bytes came before the end
+  std::string warning;      // why links may have been missed
 };
 
 BodyScan scan_body(const Response& response, const Headers& headers, const ScanRequest& request,

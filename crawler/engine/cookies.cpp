@@ -2,27 +2,19 @@
 
 #include <algorithm>
 
+#include "crawler/engine/credentials.h"
+
 namespace crawler {
 namespace {
 
 using Cookies = CookieJar::Cookies;
-
-// Calls `take` with each NAME=VALUE of a Cookie header, and its name.
-template <class Take>
-void for_each_pair(std::string_view header, Take take) {
-  if (!equals_ignoring_case(take_until(header, ':'), "cookie")) return;
-  while (!header.empty()) {
-    const std::string_view pair = trim(take_until(header, ';'));
-    take(pair, trim(pair.substr(0, pair.find('='))));
-  }
-}
 
 // Takes out of the user's Cookie headers what the site has renewed. Returns the size of the rest.
 size_t drop_renewed(std::vector<std::string>& headers, const Cookies& renewed) {
   size_t size = 0;
   for (std::string& header : headers) {
     std::optional<std::string> kept;
-    for_each_pair(header, [&](std::string_view pair, std::string_view name) {
+    for_each_cookie_pair(header, [&](std::string_view pair, std::string_view name) {
       std::string& pairs = kept ? *kept : kept.emplace();
       const auto renews = [&](const std::string& cookie) { return cookie_name(cookie) == name; };
       if (std::none_of(renewed.begin(), renewed.end(), renews))
@@ -49,8 +41,8 @@ void lend_cookies(Visit& visit, Request& request, const Shared& shared) {
   std::vector<std::string>& names = visit.secret_cookie_names = {};
   for (const std::string& cookie : request.cookies) names.emplace_back(cookie_name(cookie));
   for (const std::string& header : request.headers) {
-    for_each_pair(header,
-                  [&](std::string_view, std::string_view name) { names.emplace_back(name); });
+    for_each_cookie_pair(
+        header, [&](std::string_view, std::string_view name) { names.emplace_back(name); });
   }
   Cookies sites = shared.cookies.for_site_of(visit.url);
   visit.site_cookies = sites.size();
@@ -81,6 +73,26 @@ void keep_cookies(const Visit& visit, const Shared& shared) {
     (are_secret ? shared.renewed_cookies : shared.cookies)
         .update(visit.url, those_of(visit.cookies), those_of(*visit.response.cookies));
   }
+}
+
+std::optional<std::string> cleared_session_cookie(const Visit& visit) {
+  if (!visit.response.cookies) return std::nullopt;
+  const std::vector<std::string>& names = visit.secret_cookie_names;
+  const Cookies& left = *visit.response.cookies;
+  std::optional<std::string> cleared;
+  visit.response.for_each_header([&](std::string_view header, std::string_view cookie) {
+    if (!equals_ignoring_case(header, "set-cookie")) return;
+    const std::string_view name = trim(take_until(cookie, '='));
+    const auto has_a_value = [&](const std::string& line) {
+      return cookie_name(line) == name && !line.ends_with('\t');
+    };
+    if (std::count(names.begin(), names.end(), name) > 0 &&
+        (names.size() == 1 || names_a_session(name)) &&
+        std::none_of(left.begin(), left.end(), has_a_value)) {
+      cleared = name;
+    }
+  });
+  return cleared;
 }
 
 bool has_missed_a_cookie(const Visit& visit, const Shared& shared) {

@@ -11,6 +11,8 @@ namespace crawler {
 // For a request that has its secrets already.
 void lend_cookies(Visit& visit, Request& request, const Shared& shared);
 void keep_cookies(const Visit& visit, const Shared& shared);
+// The name of a cookie that the answer takes away, if it may be what kept the user logged in.
+std::optional<std::string> cleared_session_cookie(const Visit& visit);
 // A redirect may be a gate that another request has passed since this one set out.
 bool has_missed_a_cookie(const Visit& visit, const Shared& shared);
 

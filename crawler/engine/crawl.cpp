@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "crawler/engine/content_comparer.h"
 #include "crawler/engine/crew.h"
 #include "crawler/engine/interrupted.h"
 #include "crawler/engine/job_state.h"
@@ -9,6 +10,7 @@
 #include "crawler/engine/progress.h"
 #include "crawler/engine/recovery.h"
 #include "crawler/engine/router.h"
+#include "crawler/engine/walls.h"
 #include "storage/warc_writer.h"
 
 namespace crawler {
@@ -34,9 +36,26 @@ frontier::Manners manners_toward(std::string_view href, const Settings& settings
   return manners;
 }
 
+// A page that was fetched as an outside link or as an asset may be within the scope by now.
+void requeue_uncrawled(storage::CrawlDatabase& database, const Scope& scope) {
+  const int64_t rules = database.number_property(property::rules);
+  if (database.number_property(property::rules_applied) == rules) return;
+  storage::Counters counters = database.counters();
+  database.for_each_result([&](const storage::PageRow& page) {
+    if ((page.result.marks & storage::outside) != 0 && page.result.status / 100 == 2 &&
+        page.result.rules != rules &&
+        scope.is_to_be_crawled(Url::parse(page.url).value(), page.kind)) {
+      database.requeue(page.row, counters);
+    }
+    return true;
+  });
+  database.write(counters);
+  database.set_property(property::rules_applied, std::to_string(rules));
+}
+
 // Also notes in the database that a run has begun.
 frontier::Policy open_run(storage::CrawlDatabase& database, const Settings& settings,
-                          const Budget& budget) {
+                          const Scope& scope, const Budget& budget) {
   frontier::Policy policy{
       .manners = [&settings](std::string_view url) { return manners_toward(url, settings); },
       .retries = settings.retries,
@@ -58,6 +77,9 @@ frontier::Policy open_run(storage::CrawlDatabase& database, const Settings& sett
     database.set_property(property::runs, std::to_string(policy.run));
     database.set_property(property::run_is_open, "1");
     database.set_property(property::pass_has_ended, "0");
+    database.set_property(property::lost_session, "");
+    // In a cluster, the page's site may have moved to another worker.
+    if (settings.job.empty()) requeue_uncrawled(database, scope);
   });
   return policy;
 }
@@ -109,12 +131,16 @@ class Run {
         originals_(settings.stores_warc ? std::make_unique<Originals>(folder, database, budget,
                                                                       spools_, rebuild, stop)
                                         : nullptr),
-        frontier_(open_run(database, settings, budget), database.counters(),
-                  [this](int lane) { crew_.wake(lane); }),
+        policy_(open_run(database, settings, scope_, budget)),
+        frontier_(policy_, database.counters(), [this](int lane) { crew_.wake(lane); }),
         notes_(folder.database(), frontier_),
         robots_(notes_, budget.robots),
         cookies_(&notes_, budget.cookies * 3 / 4),
         renewed_cookies_(nullptr, budget.cookies / 4),
+        recent_links_(budget.cache / 4),
+        walls_(settings, scope_, frontier_, notes_, console,
+               std::max<size_t>(budget.cookies, 256 << 10)),
+        comparer_(folder, budget, spools_),
         names_(budget.names),
         shared_{settings,
                 budget,
@@ -122,11 +148,14 @@ class Run {
                 console,
                 scope_,
                 *seen_,
+                recent_links_,
                 frontier_,
                 robots_,
                 cookies_,
                 renewed_cookies_,
                 notes_,
+                walls_,
+                comparer_,
                 names_,
                 transport_,
                 spools_,
@@ -160,6 +189,7 @@ class Run {
       crew_.check();
       seen_->check();
       if (stop.stop_requested()) return Stop::asked;
+      if (!walls_.lost_session().empty()) return Stop::session_lost;
       if (Clock::now() >= deadline) return Stop::max_duration;
       if (is_urgent || Clock::now() >= next_commit) {
         next_commit = Clock::now() + commit_interval;
@@ -196,6 +226,7 @@ class Run {
         if (is_last || Clock::now() >= next_fill_) note_filter_fill();
         if (!is_last) return;
         database_.queues().file_all();
+        database_.set_property(property::lost_session, walls_.lost_session());
         database_.set_property(property::run_is_open, "0");
       });
       if (originals_) originals_->committed();
@@ -222,11 +253,15 @@ class Run {
   Transport transport_;
   std::unique_ptr<dedup::Admissions> seen_;
   std::unique_ptr<Originals> originals_;
+  const frontier::Policy policy_;
   frontier::Frontier frontier_;
   Notes notes_;
   RobotsCache robots_;
   CookieJar cookies_;
   CookieJar renewed_cookies_;
+  RecentLinks recent_links_;
+  Walls walls_;
+  ContentComparer comparer_;
   NameCache names_;
   Shared shared_;
   Crew crew_;
@@ -265,7 +300,7 @@ Stop run_crawl(const storage::JobFolder& folder, storage::CrawlDatabase& databas
           Run(folder, database, settings, budget, attachments, rebuild, console, stop).crawl(stop);
       std::filesystem::remove_all(folder.scratch());
       // Last of all, so that a recrawl that was killed before this goes on, and starts no other.
-      if (reason != Stop::asked && reason != Stop::max_duration) {
+      if (reason != Stop::asked && reason != Stop::max_duration && reason != Stop::session_lost) {
         database.transaction([&] { database.set_property(property::pass_has_ended, "1"); });
       }
       return reason;

@@ -10,7 +10,15 @@
 
 namespace crawler {
 
-enum class Stop { out_of_work, max_pages, max_bytes, max_duration, asked, left /* the cluster */ };
+enum class Stop {
+  out_of_work,
+  max_pages,
+  max_bytes,
+  max_duration,
+  asked,
+  session_lost,
+  left /* the cluster */
+};
 Stop stop_for(frontier::Ending ending);
 
 class Router;

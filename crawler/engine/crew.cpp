@@ -14,7 +14,7 @@ Crew::Crew(const Shared& shared, Blocklist& blocklist, std::filesystem::path dat
 }
 
 void Crew::start() {
-  spawn([this](const std::stop_token&) { admit_seeds(); });
+  spawn([this](const std::stop_token& stop) { admit_seeds(stop); });
   for (const auto& fetcher : fetchers_) spawn([&](const std::stop_token&) { fetcher->run(); });
   for (int i = 0; i < shared_.budget.large_page_workers; ++i) {
     spawn([this](const std::stop_token& stop) {
@@ -42,7 +42,7 @@ void Crew::spawn(std::function<void(const std::stop_token&)> work) {
   });
 }
 
-void Crew::admit_seeds() {
+void Crew::admit_seeds(const std::stop_token& stop) {
   storage::CrawlReader database(database_);
   LinkIntake intake(shared_);
   int64_t admitted = database.seed_chunks_admitted();
@@ -52,6 +52,13 @@ void Crew::admit_seeds() {
     }
     admitted = chunk->id;
     shared_.frontier.seeds_admitted(admitted, false);
+  }
+  intake.keep_left_out(false);
+  for (auto links = database.left_out_to_judge(); !links.empty();
+       links = database.left_out_to_judge(links.back().id)) {
+    if (stop.stop_requested()) return;
+    for (const storage::LeftOutRow& link : links) intake.add_left_out(link);
+    shared_.frontier.left_out_judged(links.back().id, intake.take_counters());
   }
   shared_.frontier.seeds_admitted(admitted, true);
 }

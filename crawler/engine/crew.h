@@ -28,7 +28,8 @@ class Crew {
 
  private:
   void spawn(std::function<void(const std::stop_token&)> work);
-  void admit_seeds();
+  // And then the links that earlier rules left out, if the rules have changed.
+  void admit_seeds(const std::stop_token& stop);
 
   const Shared& shared_;
   Blocklist& blocklist_;

@@ -7,6 +7,7 @@
 #include "crawler/engine/figures.h"
 #include "crawler/engine/robots_errand.h"
 #include "crawler/engine/secrets.h"
+#include "crawler/engine/walls.h"
 #include "storage/file.h"
 
 namespace crawler {
@@ -16,6 +17,8 @@ using namespace std::chrono_literals;
 using frontier::Clock;
 
 constexpr size_t most_answers_waiting = 4;
+// The way to log out may be at the very end of a page.
+constexpr uint64_t most_bytes_of_a_witness = 2 << 20;
 
 ResolverOptions resolver_options(const Settings& settings) {
   return {.fixed = settings.resolve,
@@ -32,7 +35,9 @@ uint64_t address_key(const Address& address, uint64_t key) {
 
 Destination destination_of(const Visit& visit) {
   const storage::UrlKind kind = visit.lease.task.url.kind;
-  if (visit.is_errand() || kind == storage::UrlKind::sitemap) return Destination::other;
+  if (visit.is_witness()) return Destination::document;
+  if (visit.is_errand() || kind == storage::UrlKind::sitemap || kind == storage::UrlKind::guess)
+    return Destination::other;
   return kind == storage::UrlKind::asset ? Destination::asset : Destination::document;
 }
 
@@ -75,7 +80,9 @@ void Fetcher::turn() {
 
 void Fetcher::finish_answered() {
   for (VisitPointer& visit : std::exchange(answered_, {})) {
-    if (visit->is_errand()) {
+    if (visit->is_witness()) {
+      finisher_.finish_witness(*visit);
+    } else if (visit->is_errand()) {
       finisher_.finish_robots(*visit);
     } else if (!finisher_.finish_if_small(*visit)) {
       hand_over_(visit);
@@ -94,6 +101,11 @@ void Fetcher::start_leases() {
 }
 
 void Fetcher::start(frontier::Lease lease) {
+  if (const VisitPointer answered = shared_.walls.take_waiting(lease.task.url.row)) {
+    answered->lease = std::move(lease);
+    answered_.push_back(answered);
+    return wake();
+  }
   const auto visit = std::make_shared<Visit>();
   visit->url = Url::parse(lease.task.url.url).value();
   visit->lease = std::move(lease);
@@ -115,7 +127,8 @@ bool Fetcher::robots_txt_allows(Visit& visit) {
   visit.robots = shared_.robots.find(visit.url, storage::wall_now());
   if (!visit.robots) {
     storage::UrlRow errand = robots_errand_for(visit);
-    shared_.frontier.send_errand(std::move(visit.lease), std::move(errand), Clock::now());
+    shared_.frontier.send_errand(std::move(visit.lease), frontier::Errand::robots,
+                                 std::move(errand), Clock::now());
     return false;
   }
   if (const auto rule = visit.robots->forbidding_rule(visit.url.target())) {
@@ -130,7 +143,7 @@ void Fetcher::skip(Visit& visit, storage::Counter reason, std::string why) {
     shared_.console.warn(fmt::format("not fetching the seed {:.200}: {}", visit.url.href(), why));
   }
   storage::Counters counters;
-  ++counters[reason];
+  if (visit.lease.task.url.kind != storage::UrlKind::guess) ++counters[reason];
   storage::Page page{.result = {.outcome = storage::Outcome::skipped,
                                 .error = std::move(why),
                                 .fetched_at = storage::wall_now()}};
@@ -140,7 +153,11 @@ void Fetcher::skip(Visit& visit, storage::Counter reason, std::string why) {
 void Fetcher::on_resolved(const VisitPointer& visit, const Resolution& resolution) {
   // A proxy may know names that we do not.
   if (resolution.addresses.empty() && shared_.settings.secrets.proxy.empty()) {
-    const Failure failure = resolution.no_such_name ? Failure::permanent : Failure::unreachable;
+    // A name that has worked is more likely to be mislaid for a moment than gone.
+    const bool is_mislaid = resolution.no_such_name && visit->lease.host_was_reached;
+    if (is_mislaid) shared_.names.put(visit->url.host(), resolution, 500ms);
+    const Failure failure =
+        resolution.no_such_name && !is_mislaid ? Failure::permanent : Failure::unreachable;
     return on_response(visit, unsent(failure, resolution.error));
   }
   for (const Address& address : resolution.addresses) {
@@ -151,7 +168,11 @@ void Fetcher::on_resolved(const VisitPointer& visit, const Resolution& resolutio
                       address.text());
       if (!visit->is_errand())
         shared_.console.warn(fmt::format("{:.200}: {}", visit->url.href(), error));
-      return on_response(visit, unsent(Failure::permanent, error));
+      // Some resolvers answer with such an address while they are failing.
+      if (visit->lease.host_was_reached) shared_.names.put(visit->url.host(), resolution, 500ms);
+      return on_response(
+          visit,
+          unsent(visit->lease.host_was_reached ? Failure::unreachable : Failure::permanent, error));
     }
   }
   if (!robots_txt_allows(*visit)) return wake();
@@ -164,19 +185,33 @@ void Fetcher::on_resolved(const VisitPointer& visit, const Resolution& resolutio
   wake();
 }
 
+void Fetcher::identify(Visit& visit, Request& request) {
+  visit.has_secrets = add_secrets(request, shared_.settings.secrets, shared_.scope);
+  visit.has_credentials = visit.has_secrets && shared_.scope.carries_credentials(visit.url);
+  if (visit.has_credentials) visit.echoes.add_headers(visit.url, request.headers);
+  lend_cookies(visit, request, shared_);
+  if (!visit.has_credentials) return;
+  visit.echoes.add_cookies(visit.url, request.cookies, visit.secret_cookie_names);
+  if ((visit.url_on_wire = visit.echoes.revealed(visit.url))) request.url = &*visit.url_on_wire;
+}
+
 void Fetcher::send(const VisitPointer& visit, const std::vector<Address>& addresses) {
   const frontier::Lease& lease = visit->lease;
   const int slots_in_a_pool = 16 * shared_.budget.threads;
+  const Destination destination = destination_of(*visit);
   Request request{.url = &visit->url,
                   .addresses = addresses,
-                  .destination = destination_of(*visit),
-                  .max_body = visit->is_errand() ? max_robots_size + 1 : shared_.settings.max_body,
-                  .skips_files = shared_.settings.skips_files && !visit->is_errand() &&
-                                 lease.task.url.kind != storage::UrlKind::sitemap,
+                  .referrer = destination == Destination::other ? "" : lease.task.referrer,
+                  .destination = destination,
+                  .max_body = visit->is_witness()  ? most_bytes_of_a_witness
+                              : visit->is_errand() ? max_robots_size + 1
+                                                   : shared_.settings.max_body,
+                  .skips_files = (shared_.settings.skips_files || visit->is_witness()) &&
+                                 destination != Destination::other,
                   .closes_connection = lease.ends_turn,
                   .pool = static_cast<uint16_t>(lease.task.url.host >> 1) +
                           static_cast<size_t>(lease.slot / slots_in_a_pool)};
-  visit->has_secrets = add_secrets(request, shared_.settings.secrets, shared_.scope);
+  if (lease.task.errand != frontier::Errand::anonymous_witness) identify(*visit, request);
   if (shared_.has_earlier_pass && !visit->is_errand()) {
     visit->earlier = shared_.notes.earlier_result(lease.task.url.row);
     // Under other rules, or nearer to a seed, even an unchanged page must be read for its links.
@@ -187,7 +222,6 @@ void Fetcher::send(const VisitPointer& visit, const std::vector<Address>& addres
       visit->is_conditional = !conditions.empty();
     }
   }
-  lend_cookies(*visit, request, shared_);
 
   request.on_send = [this, sent = visit.get()] {
     const auto crawl_delay = sent->robots ? sent->robots->crawl_delay() : std::nullopt;
@@ -205,13 +239,20 @@ void Fetcher::on_response(const VisitPointer& visit, Response response) {
   }
   visit->response = std::move(response);
   const Response& answer = visit->response;
+  visit->answered_at = Clock::now();
+  if (visit->has_credentials) {
+    if (answer.cookies)
+      visit->echoes.add_cookies(visit->url, *answer.cookies, visit->secret_cookie_names);
+    visit->echoes.mask_heads(visit->response);
+  }
   const bool ask_again = has_missed_a_cookie(*visit, shared_);
-  keep_cookies(*visit, shared_);
+  if (visit->lease.task.errand != frontier::Errand::anonymous_witness)
+    keep_cookies(*visit, shared_);
   if (ask_again) return shared_.frontier.put_back(std::move(visit->lease), Clock::now());
 
   const frontier::Feedback feedback = feedback_of(answer);
   const bool has_failed = feedback.kind != frontier::Feedback::answered;
-  if (has_failed && answer.retry_after > frontier::longest_wait) {
+  if (feedback.retry_after > frontier::longest_wait) {
     shared_.console.warn(fmt::format("{} sent a Retry-After of {}; the crawl will not wait for it",
                                      visit->url.authority(), format_time(answer.retry_after)));
   }

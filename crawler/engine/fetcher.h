@@ -35,6 +35,8 @@ class Fetcher {
   bool robots_txt_allows(Visit& visit);
   void skip(Visit& visit, storage::Counter reason, std::string why);
   void on_resolved(const VisitPointer& visit, const Resolution& resolution);
+  // Adds the user's secrets and the site's cookies.
+  void identify(Visit& visit, Request& request);
   void send(const VisitPointer& visit, const std::vector<Address>& addresses);
   void on_response(const VisitPointer& visit, Response response);
 

@@ -16,10 +16,14 @@ inline constexpr std::string_view run_is_open = "run_is_open";  // still 1 after
 inline constexpr std::string_view pass_has_ended = "pass_has_ended";
 // How often the seeds, or the rules that judge links, have changed.
 inline constexpr std::string_view rules = "rules";
+// The count under which the pages that were not crawled have last been judged.
+inline constexpr std::string_view rules_applied = "rules_applied";
 inline constexpr std::string_view blocklist_stamp = "blocklist_stamp";
 // Of the seen set's filter, at most a few seconds ago.
 inline constexpr std::string_view filter_bits = "filter_bits";
 inline constexpr std::string_view filter_bits_set = "filter_bits_set";
+// What showed that the session was lost, if that ended the last run.
+inline constexpr std::string_view lost_session = "lost_session";
 inline constexpr std::string_view awaits_cluster = "awaits_cluster";  // other workers may send more
 }  // namespace property
 
@@ -30,6 +34,7 @@ inline uint64_t job_key(storage::CrawlReader& database) {
 inline bool is_complete(storage::CrawlReader& database) {
   return database.counters().queued() == 0 &&
          database.number_property(property::awaits_cluster) == 0 &&
+         database.left_out_to_judge().empty() &&
          !database.seed_chunk_after(database.seed_chunks_admitted());
 }
 

@@ -4,6 +4,7 @@
 
 #include "crawler/engine/interrupted.h"
 #include "crawler/engine/router.h"
+#include "crawler/web/actions.h"
 
 namespace crawler {
 
@@ -19,21 +20,69 @@ storage::UrlRow row_for(const Provenance& from) {
           .remote_referrer = std::string(from.referrer == 0 ? from.referrer_url : "")};
 }
 
+// The key of a URL in one role, for the caches. That of a plain link is its fingerprint.
+dedup::Fingerprint in_role(dedup::Fingerprint url, storage::UrlKind kind, uint64_t more = 0) {
+  url.low += static_cast<uint64_t>(kind) + (more << 8);
+  return url;
+}
+
+// Whether a URL that the job knows may have been met only in a lesser role.
+bool may_raise(const Url& url, const Provenance& from) {
+  return rank_of(from.kind) > rank_of(storage::UrlKind::page) ||
+         (from.depth == 0 && from.hops == 0) ||
+         (from.kind == storage::UrlKind::page && url.target() == usual_sitemap);
+}
+
 }  // namespace
 
-void LinkIntake::add_link(std::string_view href, const Url& base, const Provenance& from) {
+void LinkIntake::add_link(std::string_view href, const Url& base, const Provenance& from,
+                          const LinkLabel* label) {
   from_ = from;
-  if (prepare(href, &base, batch_[pending_]) && ++pending_ == batch_.size()) flush();
+  Pending& link = batch_[pending_];
+  if (!prepare(href, &base, link)) return;
+  if (const std::string guard = guard_of(link.url, label);
+      !guard.empty() && shared_.scope.judge_action(link.url, guard)) {
+    return leave_out(link, from, Counter::action, guard);
+  }
+  if (++pending_ == batch_.size()) flush();
+}
+
+std::string LinkIntake::guard_of(const Url& url, const LinkLabel* label) const {
+  if (label == nullptr || !shared_.scope.carries_credentials(url)) return "";
+  return action_in_markup(url, *label).value_or("");
 }
 
 void LinkIntake::flush() {
+  // A known URL may be nearer to a seed than it was.
+  const bool may_be_nearer = shared_.has_earlier_pass && shared_.settings.max_depth;
   for (const Pending& link : std::span(batch_).first(std::exchange(pending_, 0))) {
-    if (shared_.has_earlier_pass && shared_.settings.max_depth) {
-      take_at_once(link, from_);  // A known URL may be nearer to a seed than it was.
-    } else if (!shared_.seen.is_recent(link.fingerprint) && !judge(link.url, Role::link) &&
+    if (may_be_nearer || may_raise(link.url, from_)) {
+      take_at_once(link, from_);
+    } else if (!shared_.seen.is_recent(link.fingerprint) && !judge(link, from_) &&
                !goes_elsewhere(link, from_)) {
       admit(link, from_);  // What the set has, has passed the scope before.
     }
+  }
+}
+
+void LinkIntake::add_unfollowed(std::string_view href, const Url& base, const Provenance& from,
+                                const LinkLabel* label) {
+  Pending& link = batch_[pending_];
+  if (prepare(href, &base, link))
+    leave_out(link, from, Counter::nofollow, guard_of(link.url, label));
+}
+
+void LinkIntake::add_left_out(const storage::LeftOutRow& left_out) {
+  const storage::UrlRow& row = left_out.link;
+  const Provenance from{row.referrer, row.depth, row.hops, row.kind, left_out.referrer_url};
+  Pending& link = batch_[0];
+  if (!prepare(row.url, nullptr, link)) return;
+  if (left_out.reason == Counter::nofollow && shared_.settings.obeys_nofollow()) {
+    leave_out(link, from, Counter::nofollow);
+  } else if (!left_out.guard.empty() && shared_.scope.judge_action(link.url, left_out.guard)) {
+    leave_out(link, from, Counter::action, left_out.guard);
+  } else {
+    take_at_once(link, from);
   }
 }
 
@@ -47,7 +96,8 @@ void LinkIntake::add_asset(std::string_view href, const Url& base, const storage
   Pending& link = batch_[pending_];
   // Under --max-depth even a known URL is taken, since it may be waiting one link too deep.
   if (!prepare(href, &base, link) ||
-      (!shared_.settings.max_depth && shared_.seen.is_recent(link.fingerprint)))
+      (!shared_.settings.max_depth &&
+       shared_.recent_links.contains(in_role(link.fingerprint, storage::UrlKind::asset))))
     return;
   const int hops = owner.kind == storage::UrlKind::asset ? owner.hops + 1 : 1;
   take_at_once(link, {owner.row, owner.depth, static_cast<uint8_t>(hops), storage::UrlKind::asset,
@@ -57,7 +107,7 @@ void LinkIntake::add_asset(std::string_view href, const Url& base, const storage
 void LinkIntake::add_received(std::string_view url, const Provenance& from) {
   Pending& link = batch_[0];
   if (!prepare(url, nullptr, link)) return;
-  if (shared_.settings.max_depth) {
+  if (shared_.settings.max_depth || may_raise(link.url, from)) {
     take_at_once(link, from);
   } else {
     admit(link, from);
@@ -68,25 +118,22 @@ LinkIntake::Arrival LinkIntake::take_at_once(const Pending& link, const Provenan
   Arrival arrival{.url = link.url};
   storage::UrlRow row = row_for(from);
   // A seed always gets a row, so that the job can say what became of it.
-  if (const Role role = role_of(row); role != Role::seed)
-    arrival.refusal = judge(*arrival.url, role);
-  if (arrival.refusal) {
-    // The detail may point into the URL, which is about to move.
-    if (arrival.refusal->reason == Counter::blocklist) arrival.refusal->detail = "its domain";
-    return arrival;
-  }
+  if (!row.is_seed() && (arrival.refusal = judge(link, from))) return arrival;
   if (from.hops > frontier::most_hops) {
-    ++counters_[Counter::too_many_hops];
+    leave_out(link, from, Counter::too_many_hops);
     arrival.is_too_far = true;
     return arrival;
   }
   if (goes_elsewhere(link, from)) return arrival;
   if ((arrival.row = admit(link, from)) != 0) {
     shared_.seen.remember({link.fingerprint, arrival.row});
-    return arrival;
+  } else {
+    arrival.row = row.row = shared_.seen.find(link.fingerprint).value_or(0);
+    if (row.row != 0 && (shared_.settings.max_depth || may_raise(link.url, from)))
+      shared_.frontier.add_shortcut(std::move(row));
   }
-  arrival.row = row.row = shared_.seen.find(link.fingerprint).value_or(0);
-  if (row.row != 0 && shared_.settings.max_depth) shared_.frontier.add_shortcut(std::move(row));
+  if (from.kind == storage::UrlKind::asset)
+    shared_.recent_links.add(in_role(link.fingerprint, from.kind));
   return arrival;
 }
 
@@ -101,10 +148,34 @@ bool LinkIntake::prepare(std::string_view href, const Url* base, Pending& link) 
   return true;
 }
 
-std::optional<Refusal> LinkIntake::judge(const Url& url, Role role) {
-  const std::optional<Refusal> refusal = shared_.scope.judge(url, role);
+void LinkIntake::leave_out(const Pending& link, const Provenance& from, Counter reason,
+                           std::string_view guard) {
+  // Under a depth limit, a link from nearer to a seed is worth keeping too.
+  const uint64_t depth = shared_.settings.max_depth ? from.depth : 0;
+  const dedup::Fingerprint key =
+      in_role(link.fingerprint, from.kind,
+              static_cast<uint64_t>(reason) + (guard.empty() ? 0 : 128) + (depth << 8));
+  const bool is_new = !shared_.recent_links.contains(key);
+  // A link to log out is on every page, and is one action.
+  if (from.kind != storage::UrlKind::guess && (is_new || reason != Counter::action))
+    ++counters_[reason];
+  if (!is_new) return;
+  if (keeps_left_out_) {
+    wait_for_room(from);
+    storage::UrlRow row = row_for(from);
+    row.url = link.url.href();
+    shared_.frontier.leave_out({std::move(row), reason, std::string(guard)});
+  }
+  // Only now: a page that finds the link in the cache must not be committed before it.
+  shared_.recent_links.add(key);
+}
+
+std::optional<Refusal> LinkIntake::judge(const Pending& link, const Provenance& from) {
+  const Url& url = link.url;
+  std::optional<Refusal> refusal = shared_.scope.judge(
+      url, role_of({.depth = from.depth, .hops = from.hops, .kind = from.kind}));
   if (!refusal) return std::nullopt;
-  ++counters_[refusal->reason];
+  leave_out(link, from, refusal->reason);
   if (refusal->reason == Counter::trap && url.authority() != last_trap_host_) {
     const std::string example = fmt::format("{:.200}", url.href());
     if (last_trap_host_.empty()) {
@@ -120,8 +191,9 @@ std::optional<Refusal> LinkIntake::judge(const Url& url, Role role) {
 bool LinkIntake::goes_elsewhere(const Pending& link, const Provenance& from) {
   Router* const router = shared_.router;
   if (router == nullptr) return false;
+  const dedup::Fingerprint key = in_role(link.fingerprint, from.kind);
   if (link.url.host() != last_routed_host_) {
-    if (router->has_sent(link.fingerprint)) return true;
+    if (router->has_sent(key)) return true;
     last_routed_host_ = link.url.host();
     last_owner_ = router->other_owner(link.url);
   }
@@ -129,7 +201,7 @@ bool LinkIntake::goes_elsewhere(const Pending& link, const Provenance& from) {
   if (last_owner_ != nullptr && (from.depth > 0 || from.hops > 0)) {
     wait_for_room(from);
     router->send(
-        shared_.frontier, *last_owner_, link.fingerprint,
+        shared_.frontier, *last_owner_, key,
         {Record::Type::link, link.url.href(), from.referrer_url, from.depth, from.hops, from.kind});
   }
   return last_owner_ != nullptr;
@@ -152,7 +224,8 @@ storage::Row LinkIntake::admit(const Pending& link, const Provenance& from) {
     storage::UrlRow url = row_for(from);
     url.host = host_id(link.url, shared_.key);
     url.url = link.url.href();
-    return row = shared_.frontier.add(std::move(url));
+    return row = shared_.frontier.add(std::move(url),
+                                      from.referring_page.value_or(from.referrer_url));
   };
   shared_.seen.admit(link.fingerprint, std::cref(queue));
   return row;

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "crawler/engine/shared.h"
+#include "crawler/web/html/page_scanner.h"
 
 namespace crawler {
 
@@ -18,6 +19,9 @@ inline void normalise(Url& url, const Settings& settings) {
 // Each host with a trap has a note under this: a URL, a space, and what gave the trap away.
 inline constexpr std::string_view trap_note_prefix = "trap ";
 
+// Where a site keeps its sitemap, if it has one and does not say so.
+inline constexpr std::string_view usual_sitemap = "/sitemap.xml";
+
 // Where some URLs were found, and so what their rows will say. The referrer has no row if it is
 // another worker's.
 struct Provenance {
@@ -26,6 +30,8 @@ struct Provenance {
   uint8_t hops = 0;
   storage::UrlKind kind = storage::UrlKind::page;
   std::string_view referrer_url;  // lasts until the links are flushed
+  // For the Referer header, where that is not `referrer_url`: a redirect passes its own on.
+  std::optional<std::string_view> referring_page;
 };
 
 // One to a thread. Throws Interrupted when the crawl is stopping.
@@ -35,8 +41,12 @@ class LinkIntake {
 
   // Links are taken in batches, so that their cache lines load together. They are in the frontier
   // only after flush(), and all the links between two flushes share one provenance.
-  void add_link(std::string_view href, const Url& base, const Provenance& from);
+  void add_link(std::string_view href, const Url& base, const Provenance& from,
+                const LinkLabel* label = nullptr);
   void flush();
+  // For a link of a page that says nofollow.
+  void add_unfollowed(std::string_view href, const Url& base, const Provenance& from,
+                      const LinkLabel* label = nullptr);
   // For what `owner` needs in order to display. It is taken at once.
   void add_asset(std::string_view href, const Url& base, const storage::UrlRow& owner);
 
@@ -53,6 +63,13 @@ class LinkIntake {
   // For a link that another worker has judged, and sent to us. It is taken at once.
   void add_received(std::string_view url, const Provenance& from);
 
+  // For a link that earlier rules left out. It is taken at once.
+  void add_left_out(const storage::LeftOutRow& link);
+
+  // Links that are left out are kept in the job. Turn that off for a page that has had its own
+  // kept.
+  void keep_left_out(bool is_wanted) { keeps_left_out_ = is_wanted; }
+
   // Why links were not followed, since the last call.
   storage::Counters& counters() { return counters_; }
   storage::Counters take_counters() { return std::exchange(counters_, {}); }
@@ -65,7 +82,11 @@ class LinkIntake {
 
   Arrival take_at_once(const Pending& link, const Provenance& from);
   bool prepare(std::string_view href, const Url* base, Pending& link);
-  std::optional<Refusal> judge(const Url& url, Role role);
+  std::optional<Refusal> judge(const Pending& link, const Provenance& from);
+  // Counts the link, and keeps it. `guard` is what in its markup says that it is an action.
+  void leave_out(const Pending& link, const Provenance& from, storage::Counter reason,
+                 std::string_view guard = {});
+  std::string guard_of(const Url& url, const LinkLabel* label) const;
   // Sends the link on if its site is another worker's.
   bool goes_elsewhere(const Pending& link, const Provenance& from);
   void wait_for_room(const Provenance& from);
@@ -77,6 +98,7 @@ class LinkIntake {
   size_t pending_ = 0;
   Provenance from_;
   storage::Counters counters_;
+  bool keeps_left_out_ = true;
   int admissions_until_check_ = 0;
   std::string last_trap_host_;
   std::string last_routed_host_;

@@ -3,29 +3,51 @@
 #include <fmt/core.h>
 
 #include "crawler/engine/changes.h"
+#include "crawler/engine/content_comparer.h"
 #include "crawler/engine/originals.h"
 #include "crawler/engine/robots_errand.h"
 #include "crawler/engine/secrets.h"
-#include "crawler/web/html/refresh.h"
+#include "crawler/engine/walls.h"
 #include "crawler/web/one_of.h"
 
 namespace crawler {
 namespace {
 
+using frontier::Clock;
 using storage::Counter;
+using storage::UrlKind;
 
 // About a millisecond's work.
 constexpr uint64_t most_bytes_of_a_small_page = 1 << 20;
 constexpr size_t longest_stored_header = 1024;
 
-Provenance linked_from(const storage::UrlRow& page) {
-  return {.referrer = page.row, .depth = page.depth + 1, .referrer_url = page.url};
+// Many sites answer whatever they lack with their home page, or with a redirect to it.
+bool is_wrong_guess(const Visit& visit, const Headers& headers, const BodyScan& scan) {
+  if (visit.lease.task.url.kind != UrlKind::guess || visit.earlier || scan.is_sitemap) return false;
+  std::string_view location = headers.location;
+  return !contains_any(ascii_lower(take_until(location, '?')), {"sitemap", ".xml"});
 }
 
-bool is_named_as_asset(std::string_view path) {
-  return equals_any(ascii_lower(path.substr(path.rfind('.') + 1)),
-                    {"apng", "avif", "bmp", "css", "gif", "ico", "jpeg", "jpg", "js", "mjs", "otf",
-                     "png", "svg", "ttf", "webp", "woff", "woff2"});
+// By the answer where it can tell, so that the order in which a URL was met does not matter.
+bool is_asset(const Visit& visit, const Headers& headers, const BodyScan& scan, bool is_crawled) {
+  if (scan.page != nullptr && !scan.is_style_sheet && is_crawled &&
+      visit.response.status / 100 == 2)
+    return false;
+  return visit.lease.task.url.kind == UrlKind::asset ||
+         contains_any(headers.content_type, {"image/", "font/", "text/css", "javascript"});
+}
+
+uint8_t marks_of(const Visit& visit, const Headers& headers, const BodyScan& scan,
+                 bool is_crawled) {
+  const bool has_unread_links =
+      !is_crawled && visit.response.status / 100 == 2 &&
+      (scan.page != nullptr
+           ? !scan.is_style_sheet
+           : contains_any(headers.content_type, {"rss", "atom", "/xml", "feed+json"}));
+  return static_cast<uint8_t>((is_asset(visit, headers, scan, is_crawled) ? storage::asset : 0) |
+                              (has_unread_links ? storage::outside : 0) |
+                              (scan.is_sitemap ? storage::read_as_sitemap : 0) |
+                              (visit.response.is_insecure ? storage::insecure : 0));
 }
 
 storage::Texture texture_of(const Headers& headers, const BodyScan& scan) {
@@ -68,14 +90,11 @@ storage::Result result_of(const Response& response, const Headers& headers) {
 }  // namespace
 
 bool PageFinisher::finish_if_small(Visit& visit) {
-  return visit.response.body.size() <= most_bytes_of_a_small_page &&
-         finish(visit, {.most_bytes = most_bytes_of_a_small_page});
+  return visit.response.body.size() <= most_bytes_of_a_small_page && finish(visit, true);
 }
 
 void PageFinisher::finish(Visit& visit) {
-  finish(visit, {.on_sitemap_entry = [&](SitemapEntry entry, std::string_view href) {
-           follow_sitemap_entry(visit, entry, href);
-         }});
+  finish(visit, false);
 }
 
 void PageFinisher::finish_robots(Visit& visit) {
@@ -83,30 +102,76 @@ void PageFinisher::finish_robots(Visit& visit) {
   storage::Page file;
   record(visit, storage::Texture::unknown, file);
   report.records = std::move(file.records);
-  shared_.frontier.finish_errand(std::move(visit.lease), std::move(report), frontier::Clock::now());
+  shared_.frontier.finish_errand(std::move(visit.lease), std::move(report), Clock::now());
 }
 
-bool PageFinisher::finish(Visit& visit, ScanRequest request) {
+void PageFinisher::finish_witness(Visit& visit) {
+  const Response& response = visit.response;
+  frontier::Frontier::ErrandReport report{.feedback = feedback_of(response)};
+  const bool has_crashed = report.feedback.kind == frontier::Feedback::server_error;
+  // Some pages break when nobody is logged in, which tells as much as a refusal.
+  if (has_crashed && !visit.has_credentials) report.feedback.kind = frontier::Feedback::answered;
+  if (report.feedback.kind == frontier::Feedback::answered && response.status != 0) {
+    const Headers headers(response);
+    const BodyScan scan = scan_body(
+        response, headers,
+        {.most_bytes = 4 * most_bytes_of_a_small_page, .wanted = with_login_signs({})}, scanner_);
+    shared_.walls.hear(visit, sight_of(visit.url, response, headers, scan.page));
+  } else {
+    // The host backs off, and the witness is asked for again.
+    report.feedback.kind = frontier::Feedback::unreachable;
+    report.setback = setback_of(response);
+  }
+  shared_.frontier.finish_errand(std::move(visit.lease), std::move(report), Clock::now());
+}
+
+bool PageFinisher::finish(Visit& visit, bool is_on_a_loop) {
   const storage::UrlRow& row = visit.lease.task.url;
   const Response& response = visit.response;
+  if (!visit.echoes.mask_body(visit.response,
+                              is_on_a_loop ? most_bytes_of_a_small_page : max_scanned_bytes,
+                              shared_.spools) &&
+      is_on_a_loop)
+    return false;
   const Headers headers(response);
-  // An error page's links lead nowhere new, and relative ones would make a trap.
-  const bool is_success = response.status / 100 == 2;
-  request.must_be_sitemap = is_success && row.kind == storage::UrlKind::sitemap;
-  request.may_be_sitemap = request.must_be_sitemap ||
-                           (is_success && row.depth == 0 && row.kind == storage::UrlKind::page);
-  request.wanted = {.assets = shared_.settings.fetches_assets,
-                    .references = shared_.settings.follows_references};
-  request.is_named_as_css = visit.url.path().ends_with(".css");
-  const BodyScan scan = scan_body(response, headers, request, scanner_);
-  if (scan.cut && request.most_bytes < max_scanned_bytes) return false;
+
+  // What the last pass stored, if the answer differs from it in its bytes alone, if at all.
+  const storage::Result* const twin =
+      visit.earlier && visit.earlier->status == response.status && headers.location.empty()
+          ? &*visit.earlier
+          : nullptr;
+  const bool has_same_bytes = twin != nullptr && twin->bytes == response.body.size() &&
+                              twin->digest == storage::digest_of(response.body);
+  const bool must_be_compared = twin != nullptr && !has_same_bytes && response.status / 100 == 2;
+  if (must_be_compared && is_on_a_loop) return false;
+  intake_.keep_left_out(!has_same_bytes || twin->rules != shared_.rules);
+
+  const bool is_crawled = shared_.scope.is_to_be_crawled(visit.url, row.kind);
+  const BodyScan scan = scan_body(response, headers,
+                                  scan_request(visit, headers, is_crawled, is_on_a_loop), scanner_);
+  if (scan.cut && is_on_a_loop) return false;
+  intake_.flush();  // A sitemap's entries.
+
+  if (is_wrong_guess(visit, headers, scan)) {
+    discard(visit, storage::Outcome::skipped,
+            "it was only a guess, and the site has no sitemap there");
+    return true;
+  }
+  if (response.status != 0) {
+    const ScannedPage* const html = scan.is_style_sheet ? nullptr : scan.page;
+    const Sight sight = sight_of(visit.url, response, headers, html);
+    if (!shared_.walls.lets_through(visit, sight, html)) return true;
+    if (sight == Sight::challenge) {
+      discard(visit, storage::Outcome::failed,
+              fmt::format("{}the page {}", challenge_prefix, describe(sight)));
+      return true;
+    }
+  }
 
   storage::Page page{.result = result_of(response, headers),
                      .site_has_cookies = !visit.cookies.empty() || response.cookies};
   storage::Result& result = page.result;
-  RobotsDirectives directives = directives_of(headers, scan.page);
-  if (visit.robots) add_content_signal(directives, visit.robots->content_signal());
-  result.signals = signals_of(directives);
+  result.marks = marks_of(visit, headers, scan, is_crawled);
   result.rules = shared_.rules;
   result.depth = row.depth;
   if (response.cookies) {  // The next pass may need them, and a 304 would not set them.
@@ -115,108 +180,87 @@ bool PageFinisher::finish(Visit& visit, ScanRequest request) {
   }
   if (scan.page != nullptr) result.title = scan.page->title;
   if (result.warning.empty()) result.warning = scan.warning;
+  follow(visit, headers, scan, is_crawled, result);
+  intake_.counters()[Counter::bytes] += static_cast<int64_t>(response.body.size());
 
-  if (!headers.location.empty()) {
-    follow_redirect(visit, headers.location, result);
-  } else if (is_success) {
-    const bool is_page =
-        !scan.is_style_sheet && shared_.scope.is_to_be_crawled(visit.url, row.kind);
-    if (shared_.settings.fetches_assets && scan.page != nullptr && (is_page || scan.is_style_sheet))
-      follow_assets(visit, *scan.page);
-    if (is_page) {
-      follow_links(visit, scan.page, headers.refresh,
-                   directives.nofollow && !shared_.settings.ignore_robots &&
-                       !shared_.settings.ignore_nofollow);
-    }
-  }
-  intake_.flush();
-  intake_.counters()[Counter::bytes] += static_cast<int64_t>(result.bytes);
   if (visit.is_conditional && response.status == 304 && result.error.empty()) {
     result = confirmed(*visit.earlier, result);
     page.exchange = std::make_unique<storage::Exchange>(exchange_of(visit));
   } else {
+    const bool reads_the_same =
+        must_be_compared && shared_.comparer.has_same_content(*twin, visit.url, response);
     record(visit, texture_of(headers, scan), page);
     result.change = change_between(visit.earlier, result);
+    if (reads_the_same && result.change == storage::Change::changed)
+      result.change = storage::Change::bytes_only;
   }
-
   if (!result.warning.empty() && !response.was_skipped)
     shared_.console.warn(fmt::format("{:.200}: {}", row.url, result.warning));
   shared_.frontier.finish(std::move(visit.lease), std::move(page), intake_.take_counters(),
-                          frontier::Clock::now());
+                          Clock::now());
   return true;
 }
 
-void PageFinisher::follow_redirect(const Visit& visit, std::string_view location,
-                                   storage::Result& result) {
+ScanRequest PageFinisher::scan_request(const Visit& visit, const Headers& headers, bool is_crawled,
+                                       bool is_on_a_loop) {
+  const UrlKind kind = visit.lease.task.url.kind;
+  const bool is_success = visit.response.status / 100 == 2;
+  const bool has_credentials = shared_.scope.has_credentials();
+  ScanRequest request{.wanted = {.assets = shared_.settings.fetches_assets,
+                                 .labels = has_credentials,
+                                 .references = shared_.settings.follows_references,
+                                 .controls = has_credentials},
+                      .is_named_as_css = visit.url.path().ends_with(".css"),
+                      .may_be_sitemap = is_success && is_crawled,
+                      .must_be_sitemap = is_success && kind == UrlKind::sitemap};
+  if (visit.has_credentials) request.wanted = with_login_signs(request.wanted);
+  if (is_on_a_loop) {
+    request.most_bytes = most_bytes_of_a_small_page;
+  } else {
+    // A sitemap is named so that it is followed, whatever the headers of all the site's files say.
+    const bool nofollow = kind == UrlKind::page && visit.lease.task.url.depth > 0 &&
+                          shared_.settings.obeys_nofollow() &&
+                          directives_of(headers, nullptr).nofollow;
+    request.on_sitemap_entry = [this, &visit, nofollow](SitemapEntry entry, std::string_view href) {
+      follower_.follow_sitemap_entry(visit, entry, href, nofollow);
+    };
+  }
+  return request;
+}
+
+void PageFinisher::follow(const Visit& visit, const Headers& headers, const BodyScan& scan,
+                          bool is_crawled, storage::Result& result) {
+  RobotsDirectives directives = directives_of(headers, scan.page);
+  if (visit.robots) add_content_signal(directives, visit.robots->content_signal());
+  result.signals = signals_of(directives);
+
+  if (!headers.location.empty()) follower_.follow_redirect(visit, headers.location, result);
+  // An error page's links lead nowhere new, and relative ones would make a trap.
+  if (visit.response.status / 100 == 2) {
+    const bool is_page = is_crawled && !scan.is_style_sheet;
+    if (shared_.settings.fetches_assets && scan.page != nullptr && (is_page || scan.is_style_sheet))
+      follower_.follow_assets(visit, *scan.page);
+    if (is_page)
+      follower_.follow_links(visit, headers, scan.page,
+                             directives.nofollow && shared_.settings.obeys_nofollow());
+  }
+  intake_.flush();
+
   const storage::UrlRow& row = visit.lease.task.url;
-  // A redirect that leads back here must find this row, to be known for a loop.
-  shared_.seen.remember({dedup::fingerprint(row.url, shared_.key), row.row});
-  // A URL is fetched once, so one that a page linked to may be another page's asset.
-  const bool is_asset = shared_.settings.fetches_assets && is_named_as_asset(visit.url.path());
-  const LinkIntake::Arrival target =
-      intake_.add_neighbour(location, &visit.url,
-                            {row.row, row.depth, static_cast<uint8_t>(row.hops + 1),
-                             is_asset ? storage::UrlKind::asset : row.kind, row.url});
-  result.redirect = target.url ? target.url->href() : location;
-  result.redirect_row = target.row;
-  if (!target.url) {
-    result.error = "the redirect is not to an http or https URL";
-  } else if (target.is_too_far) {
-    result.error = fmt::format("too many redirects: over {}", frontier::most_hops);
-  } else if (target.refusal && target.refusal->reason == Counter::out_of_scope && row.depth == 0) {
-    shared_.console.warn(fmt::format(
-        "the seed {0:.200} redirects to {1:.200}, which is out of scope. To crawl there, add it as "
-        "a seed: bloomcrawl crawl {1:.200}",
-        row.url, result.redirect));
-  }
+  const bool is_first_page =
+      row.depth == 0 && row.kind == UrlKind::page &&
+      ((visit.response.status / 100 == 2 && scan.page != nullptr) || visit.response.status == 304);
+  if (is_first_page && (!visit.robots || visit.robots->sitemaps().empty()))
+    follower_.guess_sitemap(visit);
 }
 
-void PageFinisher::follow_links(const Visit& visit, const ScannedPage* page,
-                                std::string_view refresh, bool nofollow) {
-  const storage::UrlRow& row = visit.lease.task.url;
-  const Provenance from = linked_from(row);
-  if (const auto target = refresh_target(refresh)) intake_.add_link(*target, visit.url, from);
-  if (page == nullptr) return;
-  intake_.counters()[Counter::trap] += static_cast<int64_t>(page->overlong_hrefs);
-  if (nofollow) {
-    intake_.counters()[Counter::nofollow] +=
-        std::count_if(page->links.begin(), page->links.end(),
-                      [](const ScannedLink& link) { return !link.is_asset(); });
-    return;
-  }
-  const Url& base = base_of(visit, *page);
-  const bool has_base = &base != &visit.url;
-  // Links to the parts of one page come in runs, and only the first of a run need be resolved.
-  std::string_view last_before_fragment = has_base ? "" : "#";
-  for (const ScannedLink& link : page->links) {
-    if (link.is_asset()) continue;
-    std::string_view href = link.href;
-    if (const size_t hash = href.find('#'); hash != std::string_view::npos) {
-      href = href.substr(0, hash + 1);
-      if ((hash == 0 && !has_base) || std::exchange(last_before_fragment, href) == href) continue;
-    }
-    intake_.add_link(href, base, from);
-  }
-}
-
-void PageFinisher::follow_assets(const Visit& visit, const ScannedPage& page) {
-  const Url& base = base_of(visit, page);
-  for (const ScannedLink& link : page.links) {
-    if (link.is_asset()) intake_.add_asset(link.href, base, visit.lease.task.url);
-  }
-}
-
-const Url& PageFinisher::base_of(const Visit& visit, const ScannedPage& page) {
-  return page.base && resolve(*page.base, &visit.url, base_) == UrlStatus::ok ? base_ : visit.url;
-}
-
-void PageFinisher::follow_sitemap_entry(const Visit& visit, SitemapEntry entry,
-                                        std::string_view href) {
-  const storage::UrlRow& row = visit.lease.task.url;
-  if (entry == SitemapEntry::page) return intake_.add_link(href, visit.url, linked_from(row));
-  intake_.add_neighbour(
-      href, &visit.url,
-      {row.row, row.depth, static_cast<uint8_t>(row.hops + 1), storage::UrlKind::sitemap, row.url});
+void PageFinisher::discard(Visit& visit, storage::Outcome outcome, std::string why) {
+  storage::Page page{.result = {.outcome = outcome,
+                                .status = visit.response.status,
+                                .error = std::move(why),
+                                .fetched_at = visit.response.date}};
+  shared_.frontier.finish(std::move(visit.lease), std::move(page), intake_.take_counters(),
+                          Clock::now());
 }
 
 storage::Exchange PageFinisher::exchange_of(Visit& visit) {

@@ -1,9 +1,7 @@
 // Turns a final answer into a finished page: its links queued, its records made, its result told.
 #pragma once
 
-#include "crawler/engine/body_scan.h"
-#include "crawler/engine/link_intake.h"
-#include "crawler/engine/visit.h"
+#include "crawler/engine/link_follower.h"
 #include "storage/warc_encoder.h"
 
 namespace crawler {
@@ -11,31 +9,35 @@ namespace crawler {
 // One to a thread. Each call gives the visit's lease back to the frontier.
 class PageFinisher {
  public:
-  explicit PageFinisher(const Shared& shared) : shared_(shared), intake_(shared) {}
+  explicit PageFinisher(const Shared& shared)
+      : shared_(shared), intake_(shared), follower_(shared, intake_) {}
 
   // For an event loop, which a large page would stall. False, with nothing done, if this is one.
   bool finish_if_small(Visit& visit);
   void finish(Visit& visit);
   // For a robots.txt, whatever its answer.
   void finish_robots(Visit& visit);
+  // Likewise for a witness: see Walls.
+  void finish_witness(Visit& visit);
 
  private:
-  bool finish(Visit& visit, ScanRequest request);
-  void follow_redirect(const Visit& visit, std::string_view location, storage::Result& result);
-  void follow_links(const Visit& visit, const ScannedPage* page, std::string_view refresh,
-                    bool nofollow);
-  void follow_assets(const Visit& visit, const ScannedPage& page);
-  const Url& base_of(const Visit& visit, const ScannedPage& page);
-  void follow_sitemap_entry(const Visit& visit, SitemapEntry entry, std::string_view href);
+  // With `is_on_a_loop` it declines whatever would take long.
+  bool finish(Visit& visit, bool is_on_a_loop);
+  ScanRequest scan_request(const Visit& visit, const Headers& headers, bool is_crawled,
+                           bool is_on_a_loop);
+  void follow(const Visit& visit, const Headers& headers, const BodyScan& scan, bool is_crawled,
+              storage::Result& result);
+  // For an answer that is not the page: nothing of it is stored or followed.
+  void discard(Visit& visit, storage::Outcome outcome, std::string why);
   // Takes the request and the head out of the visit.
   storage::Exchange exchange_of(Visit& visit);
   void record(Visit& visit, storage::Texture texture, storage::Page& page);
 
   const Shared& shared_;
   LinkIntake intake_;
+  LinkFollower follower_;
   PageScanner scanner_;
   std::optional<storage::WarcEncoder> encoder_;
-  Url base_;
 };
 
 }  // namespace crawler

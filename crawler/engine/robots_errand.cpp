@@ -35,7 +35,7 @@ std::optional<storage::UrlRow> next_hop(const Visit& visit, std::string_view loc
   }
   target.remove_fragment();
   target.remove_credentials();
-  if (shared.scope.is_blocked(target)) return std::nullopt;
+  if (shared.scope.is_blocked(target) || shared.scope.judge_action(target)) return std::nullopt;
   return storage::UrlRow{.host = host_id(target, shared.key),
                          .url = std::string(target.href()),
                          .hops = static_cast<uint8_t>(hops + 1)};
@@ -88,6 +88,10 @@ Report conclude_robots_errand(const Visit& visit, const Shared& shared, LinkInta
   if (report.feedback.kind != Feedback::answered || response.status == 0 ||
       response.status >= 500) {
     wait(setback_of(response));
+  } else if (is_challenge(response, nullptr)) {
+    wait({.status = response.status,
+          .error = fmt::format("{} answers with a challenge for bots", visit.url.authority()),
+          .at = response.date});
   } else if (response.status / 100 != 2) {
     // No file to be had, at the end of too many redirects too, means no rules.
     report.next = next_hop(visit, headers.location, shared);

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "crawler/engine/credentials.h"
+#include "crawler/web/actions.h"
 #include "crawler/web/ascii.h"
 #include "crawler/web/site.h"
 #include "crawler/web/traps.h"
@@ -16,7 +18,15 @@ using storage::Counter;
 // The kinds of key that seeds leave in the set.
 constexpr char site_key = 's';
 constexpr char prefix_key = 'p';
+// A folder stays in the scope while fewer of its seeds have proved to be folders than it has seeds.
+constexpr char seed_key = 'e';
+constexpr char narrowed_seed_key = 'E';
+constexpr char seeds_of_folder_key = 'c';
+constexpr char narrowed_of_folder_key = 'C';
+constexpr char closed_prefix_key = 'P';
+constexpr char narrowed_prefix_key = 'q';
 constexpr char named_key = 'n';
+constexpr char cookies_key = 'k';
 constexpr char secrets_over_https_key = 'S';
 constexpr char secrets_over_http_key = 'H';
 
@@ -26,6 +36,10 @@ std::string_view without_www(std::string_view host) {
 
 std::string_view site_of(const Url& url, ScopeKind scope) {
   return scope == ScopeKind::domain ? registrable_domain(url.host()) : without_www(url.authority());
+}
+
+std::string_view folder_of(const Url& url) {
+  return url.path().substr(0, url.path().rfind('/') + 1);
 }
 
 // Valid until this thread's next call.
@@ -42,6 +56,13 @@ std::string Refusal::describe() const {
       return fmt::format("the blocklist has {}", detail);
     case Counter::trap:
       return fmt::format("it looks like a trap: {}", detail);
+    case Counter::action:
+      return fmt::format("{}: {} (--allow-action follows it with your credentials all the same)",
+                         action_prefix, detail);
+    case Counter::nofollow:
+      return "the page that links to it says nofollow (--ignore-nofollow lifts this)";
+    case Counter::too_many_hops:
+      return "too many redirects, nested sitemaps or nested assets lead to it";
     case Counter::excluded:
       return detail.empty() ? "it matches no --include"
                             : fmt::format("it matches --exclude {}", detail);
@@ -51,16 +72,19 @@ std::string Refusal::describe() const {
 }
 
 Role role_of(const storage::UrlRow& url) {
+  if (url.is_seed()) return Role::seed;
   if (url.kind == storage::UrlKind::sitemap) return Role::sitemap;
+  if (url.kind == storage::UrlKind::guess) return Role::guess;
   if (url.kind == storage::UrlKind::asset) return Role::asset;
-  if (url.depth > 0) return Role::link;
-  return url.hops == 0 ? Role::seed : Role::seed_redirect;
+  return url.depth > 0 ? Role::link : Role::seed_redirect;
 }
 
 Scope::Scope(const Settings& settings, const Budget& budget, storage::CrawlReader& database,
              uint64_t key, const std::filesystem::path& scratch, Console& console)
     : settings_(settings),
       has_secrets_(!settings.secrets.headers.empty() || !settings.secrets.cookies.empty()),
+      has_credential_header_(std::any_of(settings.secrets.headers.begin(),
+                                         settings.secrets.headers.end(), is_credential)),
       keys_(scratch, key, budget.scope),
       blocklist_(settings.blocklist, scratch, key, budget.blocklist, console) {
   Url url;
@@ -71,13 +95,20 @@ Scope::Scope(const Settings& settings, const Budget& budget, storage::CrawlReade
         add_seed(url, chunk->typed);
     }
   }
+  for (std::string_view cookie : settings.secrets.cookies)
+    keys_.add(make_key(cookies_key, site_of_cookie(cookie)));
+  database.for_each_note(folder_note_prefix, [&](std::string_view seed) {
+    narrow_to_folder(Url::parse(seed).value());
+  });
 }
 
 void Scope::add_seed(const Url& url, bool typed) {
   const std::string_view site = site_of(url, settings_.scope);
   if (settings_.scope != ScopeKind::any) keys_.add(make_key(site_key, site));
   if (settings_.scope == ScopeKind::prefix) {
-    keys_.add(make_key(prefix_key, site, url.path().substr(0, url.path().rfind('/') + 1)));
+    keys_.add(make_key(prefix_key, site, folder_of(url)));
+    if (keys_.add(make_key(seed_key, site, url.path())))
+      add_one(seeds_of_folder_key, std::string(site).append(folder_of(url)));
   }
   if (typed || url.host_is_address()) keys_.add(make_key(named_key, without_www(url.host())));
   if (has_secrets_) {
@@ -90,6 +121,44 @@ bool Scope::has_key(char kind, std::string_view first, std::string_view second) 
   return keys_.contains(make_key(kind, first, second));
 }
 
+int64_t Scope::count(char kind, std::string_view folder) const {
+  // The set has the keys 1 to n, and the highest is found bit by bit.
+  const auto has = [&](int64_t number) {
+    return has_key(kind, folder, fmt::format(" {}", number));
+  };
+  int64_t step = 1;
+  while (has(step)) step *= 2;
+  int64_t highest = 0;
+  while ((step /= 2) > 0) highest += has(highest + step) ? step : 0;
+  return highest;
+}
+
+int64_t Scope::add_one(char kind, std::string_view folder) {
+  const int64_t number = count(kind, folder) + 1;
+  keys_.add(make_key(kind, folder, fmt::format(" {}", number)));
+  return number;
+}
+
+bool Scope::narrow_to_folder(const Url& from, const Url& to) {
+  return settings_.scope == ScopeKind::prefix &&
+         site_of(from, settings_.scope) == site_of(to, settings_.scope) &&
+         to.path().starts_with(std::string(from.path()) + '/') && !from.path().ends_with('/') &&
+         narrow_to_folder(from);
+}
+
+bool Scope::narrow_to_folder(const Url& seed) {
+  const std::string_view site = site_of(seed, settings_.scope);
+  const std::lock_guard lock(narrowing_);
+  if (!has_key(seed_key, site, seed.path()) ||
+      !keys_.add(make_key(narrowed_seed_key, site, seed.path())))
+    return false;
+  keys_.add(make_key(narrowed_prefix_key, site, std::string(seed.path()) + '/'));
+  const std::string folder = std::string(site).append(folder_of(seed));
+  if (add_one(narrowed_of_folder_key, folder) == count(seeds_of_folder_key, folder))
+    keys_.add(make_key(closed_prefix_key, folder));
+  return true;
+}
+
 bool Scope::covers_site(const Url& url) const {
   return settings_.scope == ScopeKind::any || has_key(site_key, site_of(url, settings_.scope));
 }
@@ -97,24 +166,37 @@ bool Scope::covers_site(const Url& url) const {
 bool Scope::covers(const Url& url) const {
   if (!covers_site(url)) return false;
   if (settings_.scope != ScopeKind::prefix) return true;
+  const std::string_view site = site_of(url, settings_.scope);
   const std::string_view path = url.path();
   for (size_t slash = 0; slash != std::string_view::npos; slash = path.find('/', slash + 1)) {
-    if (has_key(prefix_key, site_of(url, settings_.scope), path.substr(0, slash + 1))) return true;
+    const std::string_view folder = path.substr(0, slash + 1);
+    if ((has_key(prefix_key, site, folder) && !has_key(closed_prefix_key, site, folder)) ||
+        has_key(narrowed_prefix_key, site, folder))
+      return true;
   }
-  return false;
+  return has_key(seed_key, site, path);
+}
+
+bool Scope::is_crawled_whole(const Url& url) const {
+  return settings_.include.empty() && !settings_.max_depth &&
+         settings_.max_pages_per_host == frontier::no_limit && covers(url);
 }
 
 std::optional<Refusal> Scope::judge(const Url& url, Role role) const {
+  if (role == Role::guess && !is_crawled_whole(url)) return Refusal{Counter::excluded, {}};
   // Sitemaps are often kept elsewhere, and what they list is judged in its turn.
   const bool may_leave = role == Role::sitemap || role == Role::asset ||
                          (role == Role::link && settings_.fetches_outside_links);
   if (!may_leave && !covers(url)) {
     constexpr std::array<std::string_view, 3> names = {"prefix", "host", "domain"};
-    return Refusal{Counter::out_of_scope, names.at(static_cast<size_t>(settings_.scope))};
+    return Refusal{Counter::out_of_scope,
+                   std::string(names.at(static_cast<size_t>(settings_.scope)))};
   }
-  if (const auto domain = blocklist_.match(url)) return Refusal{Counter::blocklist, *domain};
+  if (const auto domain = blocklist_.match(url))
+    return Refusal{Counter::blocklist, std::string(*domain)};
   if (role != Role::seed) {
-    if (const auto trap = find_trap(url)) return Refusal{Counter::trap, describe(*trap)};
+    if (const auto trap = find_trap(url))
+      return Refusal{Counter::trap, std::string(describe(*trap))};
   }
   if (const std::string* pattern = settings_.exclude.first_match(url.without_fragment())) {
     return Refusal{Counter::excluded, *pattern};
@@ -123,7 +205,25 @@ std::optional<Refusal> Scope::judge(const Url& url, Role role) const {
       settings_.include.first_match(url.without_fragment()) == nullptr) {
     return Refusal{Counter::excluded, {}};
   }
-  return std::nullopt;
+  return role == Role::seed ? std::nullopt : judge_action(url);
+}
+
+std::optional<Refusal> Scope::judge_action(const Url& url) const {
+  std::optional<std::string> sign = carries_credentials(url) ? action_in_url(url) : std::nullopt;
+  return sign ? judge_action(url, std::move(*sign)) : std::nullopt;
+}
+
+std::optional<Refusal> Scope::judge_action(const Url& url, std::string sign) const {
+  if (!carries_credentials(url) ||
+      settings_.allowed_actions.first_match(url.without_fragment()) != nullptr)
+    return std::nullopt;
+  return Refusal{Counter::action, std::move(sign)};
+}
+
+bool Scope::carries_credentials(const Url& url) const {
+  if (login_for(url, settings_.secrets) != nullptr) return true;
+  if (!may_send_secrets(url)) return false;
+  return has_credential_header_ || has_key(cookies_key, registrable_domain(url.host()));
 }
 
 bool Scope::is_to_be_crawled(const Url& url, storage::UrlKind kind) const {

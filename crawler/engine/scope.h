@@ -1,7 +1,9 @@
 // Which URLs a job wants, and how far it trusts each host. All of it follows from the seeds and the
-// settings, so no verdict depends on the order of the crawl.
+// settings, so no verdict depends on the order of the crawl. The one exception is
+// narrow_to_folder().
 #pragma once
 
+#include <mutex>
 #include <optional>
 #include <string>
 
@@ -13,17 +15,21 @@
 
 namespace crawler {
 
-// The rule that keeps a URL out. `detail` lasts as long as the URL and the settings.
+// The rule that keeps a URL out.
 struct Refusal {
   storage::Counter reason;
-  std::string_view detail;
+  std::string detail;
 
   std::string describe() const;
 };
 
+inline constexpr std::string_view action_prefix = "it looks like an action";
+
 // What a URL is to the job. The user asked for seeds, so fewer rules apply to them.
-enum class Role { link, seed, seed_redirect, sitemap, asset };
+enum class Role { link, seed, seed_redirect, sitemap, guess, asset };
 Role role_of(const storage::UrlRow& url);
+
+inline constexpr std::string_view folder_note_prefix = "folder ";
 
 // Any thread may call anything.
 class Scope {
@@ -33,6 +39,10 @@ class Scope {
         uint64_t key, const std::filesystem::path& scratch, Console& console);
 
   std::optional<Refusal> judge(const Url& url, Role role) const;
+  // Whether the URL looks like an action, and would be sent with the user's credentials.
+  std::optional<Refusal> judge_action(const Url& url) const;
+  // For a link whose markup says that it is an action: `sign` is what says so.
+  std::optional<Refusal> judge_action(const Url& url, std::string sign) const;
   // Whether the links of a page that was fetched as this kind are to be followed.
   bool is_to_be_crawled(const Url& url, storage::UrlKind kind) const;
   bool covers(const Url& url) const;
@@ -45,14 +55,33 @@ class Scope {
   // Secrets go only to the seeds' own hosts, and over http only if a seed was http.
   bool may_send_secrets(const Url& url) const;
 
+  // Whether any request would say who the user is, and whether the one for this URL would.
+  bool has_credentials() const {
+    return has_credential_header_ || !settings_.secrets.cookies.empty() ||
+           !settings_.secrets.logins.empty();
+  }
+  bool carries_credentials(const Url& url) const;
+
+  // Under --scope prefix, the seed /guide stands for the folder that it is in, until it redirects
+  // to /guide/ and so proves to be a folder itself. True if this redirect is the first to show
+  // that; the caller must then keep `from` in a note under folder_note_prefix.
+  bool narrow_to_folder(const Url& from, const Url& to);
+
   Blocklist& blocklist() { return blocklist_; }
 
  private:
   void add_seed(const Url& url, bool typed);
+  bool narrow_to_folder(const Url& seed);
+  // The number of times that add_one() was called for a kind of key and a folder.
+  int64_t count(char kind, std::string_view folder) const;
+  int64_t add_one(char kind, std::string_view folder);
+  bool is_crawled_whole(const Url& url) const;
   bool has_key(char kind, std::string_view first, std::string_view second = {}) const;
 
   const Settings& settings_;
   const bool has_secrets_;
+  const bool has_credential_header_;
+  std::mutex narrowing_;
   dedup::KeySet keys_;
   Blocklist blocklist_;
 };

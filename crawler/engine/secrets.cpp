@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "crawler/engine/credentials.h"
 #include "crawler/web/site.h"
 
 namespace crawler {
@@ -15,17 +16,6 @@ std::string base64(std::string_view bytes) {
                   reinterpret_cast<const unsigned char*>(bytes.data()),
                   static_cast<int>(bytes.size()));
   return text;
-}
-
-// A password typed for http also holds once the site has moved us to https, never the reverse.
-const std::string* login_for(const Url& url, const SecretSettings& secrets) {
-  if (secrets.logins.empty()) return nullptr;
-  for (const std::string& origin : {url.origin(), "http://" + std::string(url.authority())}) {
-    if (const auto found = secrets.logins.find(origin); found != secrets.logins.end()) {
-      return &found->second;
-    }
-  }
-  return nullptr;
 }
 
 bool is_secret_header(std::string_view name, const SecretSettings& secrets) {
@@ -46,7 +36,8 @@ bool add_secrets(Request& request, const SecretSettings& secrets, const Scope& s
     // A browser's whole jar has thousands, and libcurl would parse them all for each request.
     const std::string_view site = registrable_domain(url.host());
     for (const std::string& cookie : secrets.cookies) {
-      if (std::string_view(cookie).substr(0, cookie.find('\t')).ends_with(site)) {
+      if (std::string_view(cookie).substr(0, cookie.find('\t')).ends_with(site) &&
+          site_of_cookie(cookie) == site) {
         request.cookies.push_back(cookie);
       }
     }

@@ -89,6 +89,7 @@ struct Settings {
   // Everything but the secrets, as the user typed it, for the WARCs' warcinfo records.
   std::string description;
 
+  bool obeys_nofollow() const { return !ignore_robots && !ignore_nofollow; }
   std::string full_user_agent() const {
     return contact.empty() ? user_agent : user_agent + " (+" + contact + ")";
   }

@@ -13,25 +13,47 @@
 
 namespace crawler {
 
+class ContentComparer;
 class Router;
+class Walls;
 
 inline storage::HostId host_id(const Url& url, uint64_t key) {
   const uint64_t hash = dedup::fingerprint(url.authority(), key).high;
   return static_cast<storage::HostId>(hash << 1 | (url.is_https() ? 1 : 0));
 }
 
+// The links that were lately met as something other than a plain link to follow: as an asset, or as
+// one that is left out. It spares the journal their repeats, and may forget.
+class RecentLinks {
+ public:
+  explicit RecentLinks(size_t bytes) : cache_(bytes) {}
+
+  bool contains(dedup::Fingerprint key) const { return cache_.contains(key); }
+  void add(dedup::Fingerprint key) {
+    cache_.add(key);
+    cache_.fit(++added_);
+  }
+
+ private:
+  dedup::RecentCache cache_;
+  std::atomic<uint64_t> added_ = 0;
+};
+
 struct Shared {
   const Settings& settings;
   const Budget& budget;
   uint64_t key;  // of the job's hashes
   Console& console;
-  const Scope& scope;
+  Scope& scope;
   dedup::Admissions& seen;
+  RecentLinks& recent_links;
   frontier::Frontier& frontier;
   RobotsCache& robots;
   CookieJar& cookies;
   CookieJar& renewed_cookies;  // the user's, as their sites have changed them
   Notes& notes;
+  Walls& walls;
+  ContentComparer& comparer;
   NameCache& names;
   Transport& transport;
   storage::SpoolSpace& spools;

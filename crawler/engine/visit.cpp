@@ -17,7 +17,11 @@ Feedback::Kind kind_of(const Response& response) {
     default:
       break;
   }
+  // Asking again would not get past it. Whose wall it is, a page's or the host's, is settled later.
+  if (response.status >= 400 && is_challenge(response, nullptr)) return Feedback::answered;
   switch (response.status) {
+    case 403:  // With a time to come back, it is a rate limit.
+      return response.retry_after.count() > 0 ? Feedback::busy : Feedback::answered;
     case 407:  // The proxy's answer, and not the page.
       return Feedback::unreachable;
     case 429:
@@ -38,7 +42,10 @@ Feedback::Kind kind_of(const Response& response) {
 }  // namespace
 
 Feedback feedback_of(const Response& response) {
-  return {kind_of(response), response.latency, response.retry_after};
+  // With a page that was served, it says when to ask for that page again.
+  const bool asks_for_a_pause = response.status / 100 != 2 || response.failure != Failure::none;
+  return {kind_of(response), response.latency,
+          asks_for_a_pause ? response.retry_after : std::chrono::seconds()};
 }
 
 storage::Setback setback_of(const Response& response) {

@@ -3,6 +3,8 @@
 
 #include <memory>
 
+#include "crawler/engine/echoes.h"
+#include "crawler/engine/sight.h"
 #include "crawler/fetch/response.h"
 #include "crawler/web/robots.h"
 #include "crawler/web/url.h"
@@ -16,20 +18,34 @@ namespace crawler {
 inline constexpr std::string_view refused_prefix = "refused: ";
 inline constexpr std::string_view robots_prefix = "robots.txt: ";
 inline constexpr std::string_view forbidden_prefix = "robots.txt forbids it";
+inline constexpr std::string_view challenge_prefix = "challenge: ";
+
+// What another page of the host showed, when it was asked for after the visit's own answer.
+struct Testimony {
+  std::string url;
+  bool is_anonymous = false;
+  Sight sight = Sight::other;
+};
 
 struct Visit {
   frontier::Lease lease;
   Url url;
   std::shared_ptr<const Robots> robots;  // null for robots.txt itself, or when it is ignored
   bool has_secrets = false;
+  bool has_credentials = false;  // the secrets say who the user is
+  Echoes echoes;
+  std::optional<Url> url_on_wire;    // if the URL stands for one with a secret in it
   std::vector<std::string> cookies;  // that the request was lent
   size_t site_cookies = 0;           // how many of them came from the jar
   std::vector<std::string> secret_cookie_names;
   std::optional<storage::Result> earlier;  // of the last pass
   bool is_conditional = false;
   Response response;
+  frontier::Time answered_at;
+  std::vector<Testimony> testimonies;
 
-  bool is_errand() const { return lease.task.errand_for != nullptr; }
+  bool is_errand() const { return lease.task.errand != frontier::Errand::none; }
+  bool is_witness() const { return is_errand() && lease.task.errand != frontier::Errand::robots; }
 };
 
 // What a response says about its host.

@@ -60,6 +60,7 @@ class Worker {
         courier_.set_rest(rest_of(database_, roster), roster);
       } else {
         crawl(roster);
+        if (reason_ == Stop::session_lost) return reason_;
       }
     }
     return Stop::asked;
@@ -113,8 +114,8 @@ class Worker {
     settings.max_duration.reset();
     if (settings.max_depth) settings.max_depth = roster.level;
     Router router(courier_, roster, name_, budget_.sent_links, end_of_duration_);
-    run_crawl(folder_, database_, settings, {metrics_, &router}, console_, stop_);
-    reason_ = stop_for(router.ending());
+    const Stop stop = run_crawl(folder_, database_, settings, {metrics_, &router}, console_, stop_);
+    reason_ = stop == Stop::session_lost ? stop : stop_for(router.ending());
   }
 
   const storage::JobFolder& folder_;

@@ -2,41 +2,23 @@
 
 #include <fmt/core.h>
 
+#include <deque>
+
 #include "crawler/cluster/courier.h"
+#include "crawler/engine/body_scan.h"
 #include "crawler/engine/figures.h"
 #include "crawler/engine/job_state.h"
 #include "crawler/engine/link_intake.h"
 #include "crawler/engine/visit.h"
-#include "dedup/snapshot.h"
+#include "crawler/export/find_rows.h"
+#include "crawler/export/job_captures.h"
+#include "crawler/export/link_reader.h"
+#include "crawler/web/actions.h"
 #include "storage/folder.h"
 #include "storage/warc_encoder.h"
 
 namespace crawler {
 namespace {
-
-// Through the runs, and then the rows past their watermark.
-storage::Row find_row(const Url& url, const storage::JobFolder& folder,
-                      storage::CrawlReader& database) {
-  const uint64_t key = job_key(database);
-  storage::Row watermark = 0;
-  try {
-    const dedup::Snapshot snapshot =
-        dedup::read_snapshot(dedup::snapshot_path(folder.seen()), key, 0);
-    for (const dedup::RunInfo& info : snapshot.runs) {
-      const dedup::Run run(folder.seen(), key, info);
-      if (const auto row = run.find(dedup::fingerprint(url.href(), key))) return *row;
-    }
-    watermark = snapshot.watermark;
-  } catch (const std::runtime_error&) {
-    // Damaged, or merged away by a running crawl. The database alone is slower, and as right.
-  }
-  storage::Row found = 0;
-  database.for_each_url(watermark, [&](storage::Row row, std::string_view known) {
-    if (known == url.href()) found = row;
-    return found == 0;
-  });
-  return found;
-}
 
 std::string describe_result(const storage::Result& result) {
   if (result.outcome == storage::Outcome::skipped) return "not fetched: " + result.error;
@@ -47,6 +29,8 @@ std::string describe_result(const storage::Result& result) {
     text += fmt::format(", status {}, {}", result.status, format_size(result.bytes));
   if (!result.redirect.empty()) text += ", redirects to " + result.redirect;
   if (!result.error.empty()) text += ": " + result.error;
+  if ((result.marks & storage::insecure) != 0)
+    text += "; its certificate was not verified (--insecure)";
   if (!result.warning.empty() && result.warning != result.error) text += "; " + result.warning;
   return text;
 }
@@ -76,17 +60,22 @@ std::string describe_state(const storage::UrlRow& url, storage::CrawlReader& dat
 
 std::string describe_chain(storage::UrlRow url, storage::CrawlReader& database) {
   std::string text;
+  // A URL that became a seed has no referrer, so the chain cannot loop.
   while (url.referrer != 0) {
     storage::UrlRow referrer = database.url(url.referrer).value();
     std::string_view how = url.hops > 0 ? "redirected from" : "linked from";
-    if (referrer.kind == storage::UrlKind::sitemap && url.hops == 0) how = "listed in";
-    if (url.kind == storage::UrlKind::asset) {
+    if ((referrer.kind == storage::UrlKind::sitemap || referrer.kind == storage::UrlKind::guess) &&
+        url.hops == 0)
+      how = "listed in";
+    if (url.kind == storage::UrlKind::asset && url.hops > 0) {
       const auto before = database.result(referrer.row);
       if (!before || before->redirect.empty()) how = "needed by";
     }
-    if (url.kind == storage::UrlKind::sitemap) {
-      how = referrer.kind == url.kind ? "reached from" : "named in the robots.txt for";
+    if (url.kind == storage::UrlKind::sitemap && url.hops > 0) {
+      how =
+          referrer.kind == storage::UrlKind::page ? "named in the robots.txt for" : "reached from";
     }
+    if (url.kind == storage::UrlKind::guess) how = "tried as the usual place of a sitemap for";
     text += fmt::format("  {} {} (depth {})\n", how, referrer.url, referrer.depth);
     url = std::move(referrer);
   }
@@ -96,11 +85,82 @@ std::string describe_chain(storage::UrlRow url, storage::CrawlReader& database) 
                      : fmt::format("  reached from {}, by way of another worker\n", remote));
 }
 
-std::string describe_absence(const Url& url, storage::CrawlReader& database,
-                             const Settings& settings) {
-  Console console(false);
-  const Scope scope(settings, divide_memory(settings, {}), database, job_key(database),
-                    storage::temporary_folder(), console);
+// The page on which a link was seen, and the rule that left it out.
+struct Sighting {
+  std::string page;
+  std::string rule;
+};
+
+Sighting sighting_of(const Url& url, const storage::LeftOutRow& link, const Scope& scope,
+                     const Settings& settings) {
+  using storage::Counter;
+  std::optional<Refusal> refusal = scope.judge(url, role_of(link.link));
+  const bool is_allowed = settings.allowed_actions.first_match(url.href()) != nullptr;
+  if (!refusal && link.reason == Counter::nofollow && settings.obeys_nofollow())
+    refusal = {Counter::nofollow};
+  if (!refusal && link.reason == Counter::too_many_hops) refusal = {Counter::too_many_hops};
+  // The secrets are not read here, so the scope cannot tell an action.
+  if (!refusal && !is_allowed) {
+    const std::string sign = link.guard.empty() ? action_in_url(url).value_or("") : link.guard;
+    if (!sign.empty()) refusal = {Counter::action, sign};
+  }
+  return {link.referrer_url, refusal ? refusal->describe()
+                                     : "an earlier rule left it out, and `resume` will fetch it"};
+}
+
+// For what a crawl does not look at, and so does not keep. `is_cut` says that not all were read.
+std::optional<Sighting> search_pages(const Url& url, const storage::JobFolder& folder,
+                                     const Scope& scope, const Settings& settings, bool& is_cut) {
+  constexpr uint64_t most_bytes = 256 << 20;
+  constexpr uint64_t least_bytes_of_a_page = 8 << 10;
+  Pipeline pipeline(64 << 20);
+  std::deque<LinkReader> readers;
+  while (readers.size() < pipeline.threads()) readers.emplace_back(settings);
+  uint64_t bytes = 0;
+  std::atomic<bool> is_found = false;
+  std::optional<Sighting> first;
+
+  const CaptureSource pages = job_captures({&folder, 1}, [&](const storage::PageRow& page) {
+    bytes += std::max(page.result.bytes, least_bytes_of_a_page);
+    return bytes > most_bytes || may_be_page(page.result) || may_be_style_sheet(page.result) ||
+           page.result.status >= 400;
+  });
+  const auto source = [&](storage::SpoolSpace& spools) {
+    return is_found || (is_cut = bytes > most_bytes) ? nullptr : pages(spools);
+  };
+  pipeline.run(source, [&](Capture& capture, size_t thread) -> Pipeline::Sequel {
+    const ScannedPage* page =
+        readers[thread].scan(capture, {.assets = true, .labels = true, .references = true});
+    std::optional<LinkKind> kind;
+    if (page != nullptr) {
+      readers[thread].for_each_link(capture, *page, [&](const FoundLink& link) {
+        if (link.target == url.href()) kind = std::min(link.kind, kind.value_or(link.kind));
+      });
+    }
+    if (!kind) return {};
+    std::string rule;
+    if (capture.response.status >= 400) {
+      rule = "the links of error pages are not followed";
+    } else if (*kind >= LinkKind::asset && !settings.fetches_assets) {
+      rule = "it is an asset, and the job has no --assets";
+    } else if (*kind == LinkKind::reference && !settings.follows_references) {
+      rule = "it is a reference, and the job has no --references";
+    } else if (!readers[thread].is_style_sheet() &&
+               !scope.covers(Url::parse(capture.url).value())) {
+      rule = "the page that links to it is out of scope, and such pages' links are not followed";
+    } else if (directives_of(Headers(capture.response), page).nofollow &&
+               settings.obeys_nofollow()) {
+      rule = Refusal{storage::Counter::nofollow}.describe();
+    }
+    return [&, sighting = Sighting{capture.url, std::move(rule)}] {
+      if (!is_found.exchange(true)) first = sighting;
+    };
+  });
+  return first;
+}
+
+std::string rule_against(const Url& url, storage::CrawlReader& database, const Scope& scope,
+                         const Settings& settings) {
   if (const auto refusal = scope.judge(url, Role::link)) return refusal->describe();
   if (const auto robots = stored_robots(database, url); robots && !settings.ignore_robots) {
     if (const auto rule = robots->forbidding_rule(url.target())) {
@@ -111,11 +171,38 @@ std::string describe_absence(const Url& url, storage::CrawlReader& database,
   if (const std::string& owner = ring.owner_of(url.host()); owner != settings.worker) {
     return fmt::format("its site belongs to the worker {}: ask that one's folder", owner);
   }
-  if (settings.dedup_is_approximate) {
-    return "no rule keeps it out: either no link to it was found, or --dedup approximate missed it";
+  return "";
+}
+
+std::string describe_absence(const Url& url, const storage::JobFolder& folder,
+                             storage::CrawlReader& database, const Settings& settings) {
+  Console console(false);
+  const Scope scope(settings, divide_memory(settings, {}), database, job_key(database),
+                    storage::temporary_folder(), console);
+  std::optional<Sighting> sighting;
+  bool is_cut = false;
+  if (const auto link = database.left_out(url.href());
+      link && link->link.kind != storage::UrlKind::guess) {
+    sighting = sighting_of(url, *link, scope, settings);
+  } else if (settings.stores_warc) {
+    sighting = search_pages(url, folder, scope, settings, is_cut);
   }
-  return "no rule keeps it out, and no link to it was found on a page whose links may be followed "
-         "(nofollow and error pages do not count)";
+
+  std::string rule = sighting && !sighting->rule.empty()
+                         ? sighting->rule
+                         : rule_against(url, database, scope, settings);
+  if (rule.empty() && settings.dedup_is_approximate) {
+    rule = "no rule keeps it out: either no link to it was found, or --dedup approximate missed it";
+  } else if (rule.empty() && sighting) {
+    rule =
+        "no rule keeps it out, and its page was read under earlier rules: a recrawl will fetch it";
+  } else if (rule.empty()) {
+    rule = "no rule keeps it out, and no link to it was found on a page whose links are followed";
+    if (!settings.stores_warc || is_cut) rule += " (error pages and assets do not count)";
+  }
+  std::string text = "  not in the job: " + printable(rule) + "\n";
+  if (sighting && !sighting->page.empty()) text += "  linked from " + sighting->page + "\n";
+  return text;
 }
 
 }  // namespace
@@ -123,10 +210,9 @@ std::string describe_absence(const Url& url, storage::CrawlReader& database,
 std::string explain(Url url, const storage::JobFolder& folder, storage::CrawlReader& database,
                     const Settings& settings) {
   normalise(url, settings);
-  const auto known = database.url(find_row(url, folder, database));
+  const auto known = database.url(find_rows({std::string(url.href())}, folder, database)[0]);
   if (!known) {
-    return fmt::format("{}\n  not in the job: {}\n", url.href(),
-                       printable(describe_absence(url, database, settings)));
+    return fmt::format("{}\n{}", url.href(), describe_absence(url, folder, database, settings));
   }
   return fmt::format("{} (depth {})\n  {}\n{}", url.href(), known->depth,
                      printable(describe_state(*known, database, settings)),

@@ -6,7 +6,8 @@ namespace crawler {
 namespace {
 
 std::string line_for(const storage::PageRow& page, Dialect dialect) {
-  constexpr std::array<std::string_view, 5> changes = {"", "new", "changed", "unchanged", "gone"};
+  constexpr std::array<std::string_view, 6> changes = {"",          "new",  "changed",
+                                                       "unchanged", "gone", "unchanged"};
   const storage::Result& result = page.result;
   std::string line;
   line.reserve(768);
@@ -30,6 +31,8 @@ std::string line_for(const storage::PageRow& page, Dialect dialect) {
       .flag("noarchive", (result.signals & storage::noarchive) != 0)
       .flag("noai", (result.signals & storage::noai) != 0)
       .flag("tdm_reserved", (result.signals & storage::tdm_reserved) != 0)
+      .flag("bytes_only", result.change == storage::Change::bytes_only)
+      .flag("insecure", (result.marks & storage::insecure) != 0)
       .end();
   return line;
 }
@@ -37,7 +40,9 @@ std::string line_for(const storage::PageRow& page, Dialect dialect) {
 }  // namespace
 
 bool has_changed(const storage::Result& result) {
-  return result.change != storage::Change::unknown && result.change != storage::Change::unchanged;
+  using storage::Change;
+  return result.change == Change::added || result.change == Change::changed ||
+         result.change == Change::gone;
 }
 
 void export_pages(std::span<const storage::JobFolder> folders, bool only_changed, Dialect dialect,

@@ -1,0 +1,156 @@
+#include "crawler/engine/sessions.h"
+
+#include <fmt/format.h>
+
+#include "crawler/engine/cookies.h"
+#include "crawler/web/actions.h"
+
+namespace crawler {
+namespace {
+
+constexpr size_t most_pages_remembered = 8;
+// On a site where the credentials open nothing, the search for a witness must end.
+constexpr size_t most_open_pages = 24;
+constexpr size_t usual_site_bytes = 4096;
+
+// A note is a letter for what the witness showed, and its URL.
+constexpr char logged_in_letter = 'L';
+constexpr char served_letter = 'S';
+std::string note_key(const std::string& origin) {
+  return "session " + origin;
+}
+
+bool shows_more(Sight first, Sight second) {
+  return first <= Sight::served && first < second;
+}
+
+bool has(const std::vector<std::string>& urls, std::string_view url) {
+  return std::find(urls.begin(), urls.end(), url) != urls.end();
+}
+
+size_t common_prefix(std::string_view a, std::string_view b) {
+  return static_cast<size_t>(std::mismatch(a.begin(), a.end(), b.begin(), b.end()).first -
+                             a.begin());
+}
+
+// Whether a wall stands where the last pass had a page.
+bool has_turned(const Visit& visit, Sight sight, const ScannedPage* page) {
+  if (!visit.earlier || visit.earlier->status / 100 != 2) return false;
+  return sight != Sight::denial || page->title != visit.earlier->title;
+}
+
+}  // namespace
+
+std::optional<Sight> testimony_of(const Visit& visit, std::string_view url, bool is_anonymous) {
+  for (const Testimony& testimony : visit.testimonies) {
+    if (testimony.url == url && testimony.is_anonymous == is_anonymous) return testimony.sight;
+  }
+  return std::nullopt;
+}
+
+Sessions::Site& Sessions::site_of(const std::string& origin) {
+  if (Site* known = sites_.find(origin)) return *known;
+  Site site;
+  if (const auto note = notes_.get(note_key(origin))) {
+    site.best = {note->substr(1),
+                 note->front() == logged_in_letter ? Sight::logged_in : Sight::served};
+  }
+  return sites_.put(origin, std::move(site), usual_site_bytes);
+}
+
+void Sessions::adopt(Site& site, const std::string& origin, Witness witness) {
+  if (witness.url == site.best.url && witness.sight == site.best.sight) return;
+  notes_.put(note_key(origin),
+             (witness.sight == Sight::logged_in ? logged_in_letter : served_letter) + witness.url);
+  site.best = std::move(witness);
+  site.best_to_nobody.reset();
+}
+
+Ruling Sessions::rule_on(const Visit& visit, Sight sight, const ScannedPage* page,
+                         const std::function<Nearby()>& nearby) {
+  const std::string origin = visit.url.origin();
+  const std::optional<std::string> cleared = cleared_session_cookie(visit);
+  const int status = visit.response.status;
+  const std::lock_guard lock(mutex_);
+  Site& site = site_of(origin);
+
+  // Where pages have had a way to log out, any page without one may be the logged-out site's, and
+  // so may a redirect or a 404.
+  const bool lacks_logout = site.best.sight == Sight::logged_in &&
+                            (sight == Sight::served ? page != nullptr
+                                                    : sight == Sight::other && status != 304 &&
+                                                          !storage::is_passing_error(status));
+  const bool has_vanished = site.best.sight == Sight::served && sight == Sight::other &&
+                            status != 304 && !storage::is_passing_error(status) &&
+                            has_turned(visit, sight, page);
+  if (is_wall(sight) || cleared || lacks_logout || has_vanished) {
+    const bool is_first_page =
+        visit.lease.task.url.depth == 0 && visit.lease.task.url.kind == storage::UrlKind::page;
+    // These signs are believed even where no witness can tell.
+    const bool is_telling =
+        cleared || sight == Sight::login ||
+        (is_wall(sight) && !is_login(visit.url) &&
+         (is_first_page || has_turned(visit, sight, page))) ||
+        (visit.url.href() == site.best.url && shows_more(site.best.sight, sight));
+    const std::string reason = cleared ? fmt::format("clears your cookie {:.60}", *cleared)
+                               : sight == Sight::other ? fmt::format("answers {}", status)
+                                                       : std::string(describe(sight));
+    if (Ruling ruling = examine(site, visit, nearby(), is_telling, reason);
+        ruling.kind != Ruling::accept)
+      return ruling;
+  }
+
+  if (sight == Sight::logged_in && site.best.sight != Sight::logged_in)
+    adopt(site, origin, {std::string(visit.url.href()), sight});
+  if (sight <= Sight::served && page != nullptr) {
+    if (site.lately.size() == most_pages_remembered) site.lately.erase(site.lately.begin());
+    site.lately.emplace_back(visit.url.href());
+  }
+  return {};
+}
+
+Ruling Sessions::examine(Site& site, const Visit& visit, const Nearby& nearby, bool is_telling,
+                         std::string reason) {
+  // The likeliest to be private is the nearest to the page that was refused.
+  std::vector<Witness> witnesses;
+  for (auto url = site.lately.rbegin(); url != site.lately.rend(); ++url)
+    witnesses.push_back({*url, Sight::served});
+  std::stable_sort(witnesses.begin(), witnesses.end(), [&](const Witness& a, const Witness& b) {
+    return common_prefix(a.url, visit.url.href()) > common_prefix(b.url, visit.url.href());
+  });
+  witnesses.insert(witnesses.begin(), site.best);
+  // A referrer was served, if perhaps with a login form on it.
+  witnesses.push_back({nearby.referrer, Sight::denial});
+  witnesses.push_back({nearby.home, Sight::other});
+
+  int turned = 0;
+  for (const auto& [url, before] : witnesses) {
+    const bool is_best = url == site.best.url;
+    if (url.empty() || url == visit.url.href() || has(site.open, url) ||
+        (!is_best && site.open.size() >= most_open_pages))
+      continue;
+    const std::optional<Sight> now = testimony_of(visit, url);
+    if (!now) return {.kind = Ruling::ask_witness, .witness = {url}};
+    // Behind a password of the server's, every page is private, and says nothing of a login.
+    if (*now > Sight::served || *now > site.best.sight) {
+      const bool has_fallen =
+          before == Sight::denial ? *now > Sight::denial : shows_more(before, *now);
+      // One witness may have been deleted; a second settles it.
+      if (has_fallen && ++turned == 2) break;
+      continue;
+    }
+    std::optional<Sight> to_nobody = testimony_of(visit, url, true);
+    if (!to_nobody && is_best) to_nobody = site.best_to_nobody;
+    if (!to_nobody) return {.kind = Ruling::ask_witness, .witness = {url, true}};
+    if (shows_more(*now, *to_nobody)) {
+      adopt(site, visit.url.origin(), {url, *now});
+      site.best_to_nobody = to_nobody;
+      return {};
+    }
+    site.open.push_back(url);
+  }
+  if (turned == 0 && !is_telling) return {};
+  return {.kind = Ruling::session_lost, .reason = std::move(reason)};
+}
+
+}  // namespace crawler

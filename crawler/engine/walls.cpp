@@ -1,0 +1,121 @@
+#include "crawler/engine/walls.h"
+
+#include <fmt/format.h>
+
+namespace crawler {
+
+using frontier::Clock;
+
+Walls::Walls(const Settings& settings, const Scope& scope, frontier::Frontier& frontier,
+             Notes& notes, Console& console, size_t memory)
+    : settings_(settings),
+      scope_(scope),
+      frontier_(frontier),
+      console_(console),
+      sessions_(notes, memory / 4),
+      waiting_(memory * 3 / 4) {}
+
+bool Walls::lets_through(Visit& visit, Sight sight, const ScannedPage* page) {
+  Ruling ruling;
+  if (visit.has_credentials && !settings_.ignore_lost_session && sight != Sight::challenge) {
+    ruling = sessions_.rule_on(visit, sight, page, [&] { return nearby(visit); });
+  } else if (sight >= Sight::forbidden) {
+    ruling = rule_on_refusal(visit, sight);
+  }
+  if (ruling.kind == Ruling::accept) return true;
+  if (ruling.kind == Ruling::ask_witness) {
+    ask(visit, ruling.witness);
+    return false;
+  }
+  if (ruling.kind == Ruling::session_lost) {
+    const std::lock_guard lock(mutex_);
+    if (lost_session_.empty()) {
+      lost_session_ = fmt::format("{} does not accept your credentials: {:.200} {}",
+                                  visit.url.authority(), visit.url.href(), ruling.reason);
+    }
+    ruling.reason.insert(0, "the session was lost: it ");
+  }
+  // A page that says 200 was not served for all that.
+  const int status = visit.response.status >= 400 ? visit.response.status : 0;
+  frontier_.turn_away(
+      std::move(visit.lease),
+      {.status = status, .error = std::move(ruling.reason), .at = visit.response.date},
+      visit.answered_at, Clock::now());
+  if (ruling.kind == Ruling::session_lost) frontier_.interrupt();
+  return false;
+}
+
+Sessions::Nearby Walls::nearby(const Visit& visit) const {
+  Sessions::Nearby pages;
+  const Url home = Url::parse(visit.url.origin() + "/").value();
+  if (visit.lease.task.referrer.starts_with(home.href()))
+    pages.referrer = visit.lease.task.referrer;
+  if (!scope_.judge(home, Role::link) && !(visit.robots && visit.robots->forbidding_rule("/")))
+    pages.home = home.href();
+  return pages;
+}
+
+Ruling Walls::rule_on_refusal(const Visit& visit, Sight sight) {
+  const frontier::Frontier::Standing host = frontier_.standing_of(visit.lease);
+  if (!host.is_refusing) {
+    const auto [referrer, home] = nearby(visit);
+    const bool has_served = !host.last_served.empty() || !referrer.empty() ||
+                            (visit.earlier && visit.earlier->status < 400);
+    if (!has_served && sight == Sight::forbidden) return {};
+    for (const std::string& url : {host.last_served, referrer, home}) {
+      if (!has_served || url.empty() || url == visit.url.href()) continue;
+      const std::optional<Sight> shown = testimony_of(visit, url);
+      if (!shown) return {.kind = Ruling::ask_witness, .witness = {url}};
+      if (*shown < Sight::forbidden) return {};
+    }
+  }
+  const std::string reason =
+      sight == Sight::challenge
+          ? fmt::format("{}{} answers with a challenge for bots", challenge_prefix,
+                        visit.url.authority())
+          : fmt::format("{} has turned to answering 403 to everything", visit.url.authority());
+  if (!host.is_refusing) console_.warn(reason + "; its URLs stay queued");
+  return {.kind = Ruling::turned_away, .reason = reason};
+}
+
+void Walls::ask(Visit& visit, const Testimony& witness) {
+  frontier::Lease lease = std::move(visit.lease);
+  const storage::UrlRow& row = lease.task.url;
+  storage::UrlRow errand{.host = row.host, .url = witness.url};
+  // A body has memory of its own, or else holds a descriptor.
+  const size_t bytes = sizeof(Visit) + 2 * visit.response.head.size() +
+                       (visit.response.body.on_disk() ? 32 << 10 : 1024);
+  {
+    const std::lock_guard lock(mutex_);
+    waiting_.put(std::to_string(row.row), std::make_shared<Visit>(std::move(visit)), bytes);
+    has_had_any_ = true;
+  }
+  frontier_.send_errand(
+      std::move(lease),
+      witness.is_anonymous ? frontier::Errand::anonymous_witness : frontier::Errand::witness,
+      std::move(errand), Clock::now());
+}
+
+void Walls::hear(const Visit& witness, Sight sight) {
+  const frontier::Task& task = witness.lease.task;
+  const std::lock_guard lock(mutex_);
+  if (const auto* visit = waiting_.find(std::to_string(task.errand_for->row));
+      visit != nullptr && *visit) {
+    (*visit)->testimonies.push_back(
+        {task.url.url, task.errand == frontier::Errand::anonymous_witness, sight});
+  }
+}
+
+std::shared_ptr<Visit> Walls::take_waiting(storage::Row row) {
+  if (!has_had_any_) return nullptr;
+  const std::lock_guard lock(mutex_);
+  auto* visit = waiting_.find(std::to_string(row));
+  return visit != nullptr ? std::move(*visit) : nullptr;
+}
+
+std::string Walls::lost_session() const {
+  const std::lock_guard lock(mutex_);
+  return lost_session_;
+}
+
+}  // namespace crawler

@@ -1,0 +1,47 @@
+// Decides whether an answer counts as its page's own, or is a wall in front of the whole host: a
+// lost session, a challenge for bots, or a site that has turned to 403 for everything. Such an
+// answer is not stored, and its URL stays queued.
+#pragma once
+
+#include "crawler/engine/scope.h"
+#include "crawler/engine/sessions.h"
+
+namespace crawler {
+
+// Any thread may call anything.
+class Walls {
+ public:
+  Walls(const Settings& settings, const Scope& scope, frontier::Frontier& frontier, Notes& notes,
+        Console& console, size_t memory);
+
+  // True if the answer counts. If not, the lease has gone back to the frontier, and the visit may
+  // have been moved from: it then waits for a witness, until take_waiting() gives it back.
+  bool lets_through(Visit& visit, Sight sight, const ScannedPage* page);
+
+  // Tells the visit that waits for a witness what it showed.
+  void hear(const Visit& witness, Sight sight);
+  // The visit that has its answer already, for a URL that is leased again. It may have been
+  // forgotten, and is then simply made anew.
+  std::shared_ptr<Visit> take_waiting(storage::Row row);
+
+  // Once this is not empty, the run must end.
+  std::string lost_session() const;
+
+ private:
+  Sessions::Nearby nearby(const Visit& visit) const;
+  Ruling rule_on_refusal(const Visit& visit, Sight sight);
+  void ask(Visit& visit, const Testimony& witness);
+
+  const Settings& settings_;
+  const Scope& scope_;
+  frontier::Frontier& frontier_;
+  Console& console_;
+  Sessions sessions_;
+
+  mutable std::mutex mutex_;
+  LruCache<std::shared_ptr<Visit>> waiting_;
+  std::atomic<bool> has_had_any_ = false;  // spares most crawls the lock
+  std::string lost_session_;
+};
+
+}  // namespace crawler
