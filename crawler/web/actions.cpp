@@ -1,69 +1,147 @@
 #include "crawler/web/actions.h"
 
+#include <algorithm>
+
+#include "crawler/web/action_routes.h"
+#include "crawler/web/action_words.h"
 #include "crawler/web/ascii.h"
+#include "crawler/web/csrf_tokens.h"
 #include "crawler/web/one_of.h"
+#include "crawler/web/printable.h"
+#include "crawler/web/route.h"
 
 namespace crawler {
 namespace {
 
-bool is_logout_word(std::string_view word) {
-  return equals_any(word, {"logout", "log out", "sign out", "sign_out", "signout",
-                           "special:userlogout", "logout.php"});
+// WordPress's dashboard saves a draft when it is opened, and other screens there save settings.
+// Nothing in their URLs says so. The folder's style sheets, scripts and images are harmless.
+bool is_wordpress_admin_screen(const Route& route) {
+  if (route.extension() >= Extension::resource) return false;
+  return std::ranges::any_of(route.path,
+                             [](const Segment& each) { return each.stem == "wp-admin"; }) &&
+         !equals_any(route.path.back().stem, {"load-styles", "load-scripts"});
 }
 
-bool is_verb(std::string_view word) {
-  return is_logout_word(word) ||
-         equals_any(word, {"delete", "remove", "trash", "approve", "revert", "rollback", "edit",
-                           "subscribe", "unsubscribe", "watch", "activate", "purge"});
+// The command that a link's text is, if it is nothing else. "remove()" names a function.
+std::optional<Command> read_link_text(std::string_view text) {
+  if (text.ends_with("()") || text.ends_with('?')) return std::nullopt;
+  auto command = read_command(text);
+  if (!command) return std::nullopt;
+  // A user's name may follow: "Log out (alice)".
+  if (const std::size_t name = text.find_first_of("(["); name != 0 && command->unknown_words > 0) {
+    command = read_command(text.substr(0, name));
+    if (command && command->verb_class != VerbClass::logout) return std::nullopt;
+  }
+  return command && command->unknown_words == 0 ? command : std::nullopt;
 }
 
-std::optional<std::string> find_word(const Url& url, bool (*matches)(std::string_view)) {
-  const std::string last =
-      ascii_lower(percent_decode(url.path().substr(url.path().rfind('/') + 1)));
-  if (matches(last)) return "its path has " + last;
-  for (std::string_view query = url.query(); !query.empty();) {
-    const std::string parameter = ascii_lower(percent_decode(take_until(query, '&')));
-    std::string_view value = parameter;
-    const std::string_view name = take_until(value, '=');
-    if (equals_any(name, {"action", "do", "op", "title"}) && matches(value)) {
-      return "its query has " + parameter;
+// Whether the URL gives no sign that the link's text is the title of a page.
+bool is_opaque(const Route& route, const Command& command) {
+  if (names_a_document(route)) return false;
+  const auto is_title_or_view = [&](std::string_view name) {
+    const std::vector<std::string> words = split_words(name);
+    return std::ranges::any_of(words, is_reading_word) ||
+           (words.size() > 1 && std::ranges::find(words, command.verb) != words.end());
+  };
+  const auto is_named_so = [&](const Parameter& parameter) {
+    const auto named = read_command(parameter.value);
+    return named && named->verb == command.verb;  // ?s=delete, ?title=Delete
+  };
+  return std::ranges::none_of(route.path,
+                              [&](const Segment& each) { return is_title_or_view(each.stem); }) &&
+         std::ranges::none_of(route.query, is_named_so);
+}
+
+bool is_login_name(std::string_view name) {
+  if (const auto special = special_page_name(name)) name = *special;
+  std::string joined;
+  for (const std::string& word : split_words(name)) {
+    if (!equals_any(word, {"wp", "user", "users", "member", "account", "admin", "customer", "do",
+                           "auth", "sso", "page", "form", "required", "show", "service"})) {
+      joined += word;
     }
   }
-  return std::nullopt;
+  return equals_any(
+      joined, {"login",       "logon",        "signin",   "signon",    "userlogin", "dologin",
+               "loginform",   "authenticate", "anmelden", "anmeldung", "einloggen", "connexion",
+               "seconnecter", "entrar",       "accedi",   "inloggen",  "aanmelden", "iniciarsesion",
+               "zaloguj",     "вход",         "登录",     "ログイン",  "로그인"});
+}
+
+// Whether a path ends at a login page, or leads through single sign-on.
+bool is_login_path(const std::vector<Segment>& path) {
+  std::string before;
+  for (const Segment& segment : path) {
+    const std::string name = ascii_lower(segment.stem);
+    if (segment.extension >= Extension::resource) return false;
+    if (is_login_name(segment.stem) ||
+        equals_any(name, {"sso", "saml", "saml2", "shibboleth.sso", "adfs", "openid-connect"}) ||
+        (name == "new" && equals_any(before, {"session", "sessions", "user_session"})) ||
+        (equals_any(name, {"authorize", "authorization", "auth", "start"}) &&
+         (before.starts_with("oauth") || equals_any(before, {"connect", "oidc", "openid"})))) {
+      return true;
+    }
+    before = name;
+  }
+  return !path.empty() && equals_any(before, {"auth", "authorize"});
 }
 
 }  // namespace
 
 std::optional<std::string> action_in_url(const Url& url) {
-  if (auto reason = find_word(url, is_verb)) return reason;
-  for (std::string_view query = url.query(); !query.empty();) {
-    std::string_view value = take_until(query, '&');
-    const std::string_view name = take_until(value, '=');
-    if (!value.empty() && equals_any(name, {"_wpnonce", "nonce", "csrf", "sectok", "token"})) {
-      return "its query has the anti-forgery token " + std::string(name);
-    }
+  const Route route(url);
+  if (auto verb = find_verb(route)) return std::move(verb->reason);
+  if (const auto name = find_csrf_token(route)) {
+    return name->empty() ? "its query has an anti-forgery token"
+                         : "its query has the anti-forgery token " + *name;
+  }
+  if (is_wordpress_admin_screen(route)) {
+    return "it is a screen of wp-admin, some of which save drafts or settings when opened";
   }
   return std::nullopt;
 }
 
 std::optional<std::string> action_in_markup(const Url& url, const LinkLabel& label) {
   if (!label.guard.empty()) return "it has " + std::string(label.guard);
-  if (url.has_query() && is_verb(ascii_lower(label.text))) {
-    return "its text is \"" + std::string(label.text) + '"';
-  }
-  return std::nullopt;
+  const auto command = read_link_text(label.text);
+  if (!command) return std::nullopt;
+  const Route route(url);
+  const bool is_imperative = command->verb_class >= VerbClass::strong ||
+                             (command->verb_is_first && names_a_record(route) &&
+                              std::ranges::none_of(label.text, is_ascii_digit) &&
+                              (command->verb_class == VerbClass::medium || command->has_object));
+  if (!is_imperative || !is_opaque(route, *command)) return std::nullopt;
+  return "its text is \"" + printable(label.text) + '"';
 }
 
 bool is_logout(const Url& url, std::string_view link_text) {
-  return find_word(url, is_logout_word) || is_logout_word(ascii_lower(link_text));
+  const Route route(url);
+  const auto verb = find_verb(route);
+  if (verb && verb->verb_class == VerbClass::logout) return true;
+  const auto command = read_link_text(link_text);
+  return command && command->verb_class == VerbClass::logout && is_opaque(route, *command);
 }
 
 bool is_login(const Url& url) {
-  const auto is_login_word = [](std::string_view word) {
-    return equals_any(word, {"login", "sign_in", "signin", "wp-login.php", "login.php",
-                             "special:userlogin", "authorize"});
+  const Route route(url);
+  const auto has_parameter = [&](std::string_view name) {
+    return std::ranges::any_of(route.query,
+                               [&](const Parameter& each) { return each.name == name; });
   };
-  return find_word(url, is_login_word).has_value();
+  // SAML, WS-Federation, and OAuth or OpenID Connect.
+  if (has_parameter("SAMLRequest") || has_parameter("wtrealm") ||
+      (has_parameter("client_id") &&
+       (has_parameter("response_type") || has_parameter("redirect_uri")))) {
+    return true;
+  }
+  if (const auto verb = find_verb(route); verb && verb->verb_class == VerbClass::logout)
+    return false;
+  const auto asks_for_login = [](const Parameter& parameter) {
+    if (parameter.value.empty()) return is_login_path(split_path(parameter.name));
+    return may_dispatch(parameter) && is_login_path(split_path(parameter.value));
+  };
+  return std::ranges::any_of(route.query, asks_for_login) ||
+         (is_login_path(route.path) && !ends_in_a_title(route));
 }
 
 }  // namespace crawler

@@ -38,12 +38,15 @@ std::uint32_t DetailCollector::add_label(const Tag& link) {
     return keep(link[name].value_or("").substr(0, max_raw_label_bytes));
   };
   const auto number = static_cast<std::uint32_t>(labels_.size());
+  const bool is_control =
+      wanted_.controls && (link.element() == Element::a || link.element() == Element::area);
   labels_.push_back(
-      {value(Attribute::alt), value(Attribute::rel), wanted_.controls ? guard_of_link(link) : ""});
+      {value(Attribute::alt), value(Attribute::rel), is_control ? guard_of_link(link) : ""});
   if (link.element() == Element::a) {
     open_label_ = number;
     open_text_.clear();
     open_tooltip_.clear();
+    open_icon_guard_ = {};
   }
   return number;
 }
@@ -59,8 +62,7 @@ void DetailCollector::start_tag(const Tag& tag) {
 
 void DetailCollector::add_to_open_label(const Tag& tag) {
   if (wanted_.controls) {
-    std::string_view& guard = labels_[open_label_].guard;
-    if (guard.empty()) guard = guard_of_icon(tag);
+    if (open_icon_guard_.empty()) open_icon_guard_ = guard_of_icon(tag);
     if (open_tooltip_.empty()) {
       append_collapsing_spaces(open_tooltip_, tag[Attribute::tooltip].value_or(""),
                                max_raw_label_bytes);
@@ -84,8 +86,11 @@ void DetailCollector::add_id(std::optional<std::string_view> id) {
 
 void DetailCollector::end_tag(Element element) {
   if (element == Element::a && open_label_ != 0) {
-    labels_[std::exchange(open_label_, 0)].text =
-        keep(trim(open_text_).empty() ? open_tooltip_ : open_text_);
+    Label& label = labels_[std::exchange(open_label_, 0)];
+    // Beside a text, an icon may be a button of its own within the link.
+    const bool has_text = !trim(open_text_).empty();
+    label.text = keep(has_text ? open_text_ : open_tooltip_);
+    if (!has_text && label.guard.empty()) label.guard = open_icon_guard_;
   }
   part_words(element);
 }

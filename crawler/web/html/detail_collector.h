@@ -59,6 +59,7 @@ class DetailCollector {
   std::uint32_t open_label_ = 0;
   std::string open_text_;
   std::string open_tooltip_;
+  std::string_view open_icon_guard_;
   std::vector<Piece> id_pieces_;
   std::vector<std::string_view> ids_;
   bool has_more_ids_ = false;

@@ -5,15 +5,11 @@
 #include <string>
 
 #include "crawler/web/ascii.h"
+#include "crawler/web/contains_any.h"
 #include "crawler/web/one_of.h"
 
 namespace crawler {
 namespace {
-
-bool contains_any(std::string_view text, std::initializer_list<std::string_view> parts) {
-  return std::ranges::any_of(
-      parts, [&](std::string_view part) { return text.find(part) != std::string_view::npos; });
-}
 
 std::string lower_value(const Tag& tag, Attribute attribute) {
   return ascii_lower(trim(tag[attribute].value_or("")));

@@ -23,6 +23,9 @@ struct Scan {
   bool over_limit = false;
   std::size_t overlong_hrefs = 0;
   Hrefs labels;  // "text|rel"
+  Hrefs guards;
+  Hrefs form_actions;
+  bool has_password_field = false;
   Hrefs ids;
   std::string text;
 
@@ -54,10 +57,13 @@ inline Scan scan(std::string_view page, std::string_view content_type = "text/ht
               .directives = found.directives,
               .over_limit = found.over_limit,
               .overlong_hrefs = found.overlong_hrefs,
+              .form_actions = {found.form_actions.begin(), found.form_actions.end()},
+              .has_password_field = found.has_password_field,
               .ids = {found.ids.begin(), found.ids.end()},
               .text = std::string(found.text)};
   for (const crawler::LinkLabel& label : found.labels) {
     result.labels.push_back(std::string(label.text).append("|").append(label.rel));
+    result.guards.emplace_back(label.guard);
   }
   for (const crawler::ScannedLink& link : found.links) {
     (link.is_asset() ? result.assets : result.hrefs).emplace_back(link.href);
