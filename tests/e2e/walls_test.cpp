@@ -1,0 +1,115 @@
+// Hosts that turn a crawl away for a while: challenges for bots, bans, pauses and mislaid names.
+#include <atomic>
+
+#include "tests/e2e/job.h"
+
+namespace e2e {
+namespace {
+
+const std::string challenge_page =
+    "<title>Just a moment...</title><script>window._cf_chl_opt={}</script>";
+
+class Walls : public TestWithParam<Reply> {
+ protected:
+  Site site;
+  Job job;
+};
+
+TEST_P(Walls, InFrontOfAWholeHostSetItAsideAndNothingIsLost) {
+  const Strings pages = numbered("/p", 30);
+  std::atomic<int> allowed = 8;
+  site.otherwise([&](const Request& request) {
+    if (request.target == "/robots.txt" || request.target == "/sitemap.xml") return respond(404);
+    return --allowed >= 0 ? page_linking(pages) : GetParam();
+  });
+  EXPECT_THAT(job.crawl({site.url(), "--retries", "1"}),
+              AllOf(Exits(0),
+                    Says(site.host() + (GetParam().steps[0].bytes == respond(403).steps[0].bytes
+                                            ? " has turned"
+                                            : " answers with a challenge")),
+                    Not(Says("complete"))));
+  EXPECT_EQ(job.status().fetched, 8);
+  EXPECT_EQ(job.status().queued, 23);
+  EXPECT_LT(site.journal().targets().size(), 20);
+
+  allowed = 1000;
+  EXPECT_THAT(job.resume(), Exits(0));
+  Strings urls = {site.url()};
+  for (const std::string& page : pages) urls.push_back(site.url(page));
+  std::sort(urls.begin(), urls.end());
+  EXPECT_TRUE(job.holds_exactly(urls));
+}
+
+INSTANTIATE_TEST_SUITE_P(
+    Kind, Walls,
+    Values(
+        respond(403), respond(403, "", {"cf-mitigated: challenge"}), respond(503, challenge_page),
+        html(challenge_page),
+        html(
+            R"(<title>Making sure you&#39;re not a bot!</title><script id="anubis_challenge">1</script>)")),
+    [](const auto& kind) { return std::to_string(kind.index); });
+
+TEST(Wall, InFrontOfOnePageCostsThatPageAlone) {
+  Site site;
+  Job job;
+  site.on("/", page_linking({"/closed", "/challenged", "/article", "/last"}));
+  site.on("/closed", respond(403));
+  site.on("/challenged", html(challenge_page));
+  site.on("/article", html("<title>Just a moment of calm</title>Tea."));
+  site.on("/last", html("last"));
+  EXPECT_THAT(job.crawl({site.url()}), Exits(0));
+  EXPECT_EQ(job.status().queued, 0);
+  EXPECT_THAT(job.page(site.url("/challenged")).error, HasSubstr("challenge"));
+  EXPECT_THAT(job.stored_urls(), ElementsAre(site.url(), site.url("/article"), site.url("/closed"),
+                                             site.url("/last")));
+}
+
+TEST(Wall, AtTheSeedIsNamedInTheSummary) {
+  Site site;
+  site.on("/refused", respond(403));
+  site.on("/members", redirect("/login?next=/members"));
+  site.on("/form", html("<input type=password>"));
+  site.on("/challenged", respond(403, challenge_page));
+  for (const char* seed : {"/refused", "/members"})
+    EXPECT_THAT(Job().crawl({site.url(seed)}),
+                AllOf(Says("The crawl ended at"), Says("--cookies FILE"), Not(Says("complete"))));
+  EXPECT_THAT(Job().crawl({site.url("/form")}), AllOf(Says("login form"), Says("--cookies FILE")));
+  EXPECT_THAT(Job().crawl({site.url("/challenged"), "--retries", "0"}),
+              AllOf(Exits(1), Says("challenge for bots")));
+}
+
+TEST(RetryAfter, PausesTheHostWhateverTheStatus) {
+  for (const int status : {302, 403, 404}) {
+    Site site;
+    site.on("/", page_linking({"/a", "/b"}));
+    site.in_turn("/a", {respond(status, "", {"Retry-After: 2", "Location: /c"}), html("a")});
+    Job job;
+    EXPECT_THAT(job.crawl({site.url()}), Exits(0));
+    const std::vector<Request> requests = site.journal().requests();
+    const auto asked = std::find_if(requests.begin(), requests.end(),
+                                    [](const Request& request) { return request.target == "/a"; });
+    ASSERT_GT(requests.end() - asked, 1);
+    EXPECT_GE(asked[1].time - asked->time, 2s) << status;
+    EXPECT_EQ(job.page(site.url("/a")).status, status == 403 ? 200 : status);
+  }
+}
+
+TEST(Name, ThatIsMislaidAfterItHasWorkedLosesNoUrl) {
+  Site site;
+  Job job;
+  site.otherwise(page_linking(numbered("/p", 20)));
+  job.dns.add("site.test");
+  EXPECT_THAT(job.crawl({site.url_at("site.test"), "--max-pages", "3"}), Exits(0));
+
+  DnsServer forgetful;
+  Process resumed(job.command(
+      {"resume", job.folder(), "--max-pages", "none", "--dns-server", forgetful.address()}));
+  ASSERT_TRUE(eventually([&] { return forgetful.questions("site.test") > 0; }));
+  forgetful.add("site.test");
+  EXPECT_THAT(resumed.wait(), AllOf(Exits(0), Says("complete")));
+  EXPECT_EQ(job.status().fetched, 21);
+  EXPECT_EQ(job.status().failed, 0);
+}
+
+}  // namespace
+}  // namespace e2e
