@@ -3,9 +3,11 @@ add_compile_definitions(BLOOMCRAWL_VERSION="${PROJECT_VERSION}")
 add_subdirectory(web)
 bloomcrawl_library(fetch fetch PUBLIC web html storage
                    PRIVATE CURL::libcurl OpenSSL::SSL PkgConfig::cares Boost::headers)
+bloomcrawl_library(capture capture PUBLIC fetch text)
 bloomcrawl_library(cluster cluster PUBLIC web dedup storage
                    PRIVATE PkgConfig::hiredis nlohmann_json::nlohmann_json)
-bloomcrawl_library(engine engine PUBLIC cluster fetch html frontier PRIVATE OpenSSL::Crypto Boost::headers)
+bloomcrawl_library(engine engine PUBLIC capture cluster fetch html frontier
+                   PRIVATE OpenSSL::Crypto Boost::headers)
 bloomcrawl_library(export export PUBLIC engine text nlohmann_json::nlohmann_json
                    PRIVATE OpenSSL::Crypto PkgConfig::zstd TBB::tbb)
 bloomcrawl_library(review review PUBLIC export PRIVATE TBB::tbb)

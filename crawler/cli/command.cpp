@@ -8,9 +8,9 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 
+#include "crawler/capture/parser_process.h"
 #include "crawler/cli/values.h"
 #include "crawler/engine/console.h"
-#include "crawler/export/parser_process.h"
 #include "crawler/web/ascii.h"
 
 namespace crawler {

@@ -40,7 +40,7 @@ uint64_t least_memory(int threads) {
   return 58 * mib + thread_bytes * static_cast<uint64_t>(std::max(threads, 2));
 }
 
-Budget divide_memory(const Settings& settings, const Machine& machine) {
+Budget divide_memory(const Settings& settings, const Machine& machine, PassKind pass) {
   const uint64_t memory = settings.memory;
   const auto at_most = [](int wanted, uint64_t affordable) {
     return static_cast<int>(std::clamp<uint64_t>(affordable, 1, static_cast<uint64_t>(wanted)));
@@ -83,6 +83,14 @@ Budget divide_memory(const Settings& settings, const Machine& machine) {
   if (!settings.job.empty()) {
     budget.sent_links = 5 * part;
     budget.filter -= 8 * part;  // The rest is for parcels.
+  }
+
+  // A worker that compares a page is not scanning one, which leaves half of its room free.
+  budget.comparisons = large_page_bytes / 2 * static_cast<uint64_t>(budget.large_page_workers);
+  if (pass == PassKind::recrawl) {
+    const size_t taken = std::min(budget.filter / 2, 8 * part);
+    budget.comparisons += taken;
+    budget.filter -= taken;
   }
 
   override_from("BLOOMCRAWL_FILTER_BYTES", budget.filter);

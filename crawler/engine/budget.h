@@ -29,7 +29,8 @@ struct Budget {
   size_t scope = 0;
   size_t blocklist = 0;  // as much again while it is read anew
   size_t bodies = 0;
-  size_t sent_links = 0;  // in a cluster
+  size_t comparisons = 0;  // of pages with their earlier versions, in all the parsers together
+  size_t sent_links = 0;   // in a cluster
 };
 
 // What the settings ask of the machine.
@@ -43,7 +44,11 @@ Machine measure_machine();
 // The smallest --memory that works with this many threads.
 uint64_t least_memory(int threads);
 
+// Only a recrawl compares pages, and it takes the memory for that from the filter.
+enum class PassKind { first, recrawl };
+
 // For tests, BLOOMCRAWL_FILTER_BYTES and its kin in the environment replace single shares.
-Budget divide_memory(const Settings& settings, const Machine& machine);
+Budget divide_memory(const Settings& settings, const Machine& machine,
+                     PassKind pass = PassKind::first);
 
 }  // namespace crawler

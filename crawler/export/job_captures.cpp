@@ -33,22 +33,14 @@ class JobReader {
   std::unique_ptr<Capture> capture_of(storage::PageRow& page) {
     storage::Result& result = page.result;
     auto capture = std::make_unique<Capture>();
+    for (const storage::WarcPlace& place : places_of(database_, page.row, result))
+      capture->records.push_back({warcs_.at(place.file), place});
     capture->url = std::move(page.url);
     capture->response.status = result.status;
     capture->date = storage::iso_date(result.fetched_at);
     capture->digest = std::move(result.digest);
     capture->signals = result.signals;
     if (result.warning == result.error) capture->warning = std::move(result.warning);
-    const auto add = [&](const storage::WarcPlace& place) {
-      capture->records.push_back({warcs_.at(place.file), place});
-    };
-    add(result.place);
-    if (result.original == 0) return capture;
-    // A 304 has no head, and the original's may be another URL's.
-    const storage::PageRow original = database_.stored(result.original);
-    if (original.row != page.row && result.change == storage::Change::unchanged)
-      add(database_.first_stored_as(page.row, result.status, capture->digest));
-    add(original.result.place);
     return capture;
   }
 

@@ -5,35 +5,8 @@
 
 #include "crawler/engine/budget.h"
 #include "storage/folder.h"
-#include "storage/warc_reader.h"
 
 namespace crawler {
-namespace {
-
-using storage::WarcReader;
-
-// One for each of a capture's records, since those of one rank mostly lie in one file.
-using Readers = std::vector<std::unique_ptr<WarcReader>>;
-
-void load(Capture& capture, Readers& readers, storage::SpoolSpace& spools) {
-  Response& response = capture.response;
-  response.body = storage::Spool(spools);
-  readers.resize(std::max(readers.size(), capture.records.size()));
-  for (size_t rank = 0; rank < capture.records.size(); ++rank) {
-    const auto& [warc, place] = capture.records[rank];
-    std::unique_ptr<WarcReader>& reader = readers[rank];
-    if (!reader || reader->path() != warc) {
-      reader = std::make_unique<WarcReader>(warc, 0, WarcReader::Check::gzip);
-    }
-    reader->jump_to(place);
-    const auto take = [&](std::string_view bytes) { response.body.append(bytes); };
-    std::string head = reader->next(take).value().http_head;
-    if (response.head.empty()) response.head = std::move(head);
-  }
-}
-
-}  // namespace
-
 Pipeline::Pipeline(size_t memory) : spools_(storage::temporary_folder(), memory / 8) {
   const Machine machine = measure_machine();
   threads_ = std::clamp<size_t>(std::min(memory >> 24, machine.open_files / 32), 1, machine.cores);
@@ -46,7 +19,7 @@ Pipeline::Pipeline(size_t memory) : spools_(storage::temporary_folder(), memory 
 
 void Pipeline::run(const CaptureSource& source, const Work& work) {
   using Item = std::shared_ptr<Capture>;
-  std::vector<Readers> readers(threads_);
+  std::vector<ResponseLoader> loaders(threads_);
   const auto first = [&](tbb::flow_control& flow) {
     Item capture = source(spools_);
     if (!capture) flow.stop();
@@ -54,7 +27,8 @@ void Pipeline::run(const CaptureSource& source, const Work& work) {
   };
   const auto middle = [&](const Item& capture) {
     const auto thread = static_cast<size_t>(tbb::this_task_arena::current_thread_index());
-    if (!capture->records.empty()) load(*capture, readers[thread], spools_);
+    if (!capture->records.empty())
+      loaders[thread].load(capture->records, spools_, capture->response);
     return work(*capture, thread);
   };
   const auto last = [](const Sequel& sequel) {

@@ -4,27 +4,22 @@
 #include <functional>
 #include <memory>
 
+#include "crawler/capture/stored_response.h"
 #include "crawler/fetch/response.h"
 
 namespace crawler {
 
 // One answer, or one HTML file.
 struct Capture {
-  std::string url;                 // or the file's path
-  std::string base;                // for a file, the URL that the user says it had
-  Response response;               // its status, head and body
-  std::string date;                // in ISO 8601, if known
-  std::string digest;              // if known
-  std::optional<uint8_t> signals;  // if known
-  std::string warning;             // why the body is not whole
-  bool is_revisit = false;         // of another tool's, with no body
-
-  // If they are still to be read: the last has the body, and the first that has a head gives that.
-  struct Record {
-    std::filesystem::path warc;
-    storage::WarcPlace place;
-  };
-  std::vector<Record> records;
+  std::string url;                    // or the file's path
+  std::string base;                   // for a file, the URL that the user says it had
+  Response response;                  // its status, head and body
+  std::string date;                   // in ISO 8601, if known
+  std::string digest;                 // if known
+  std::optional<uint8_t> signals;     // if known
+  std::string warning;                // why the body is not whole
+  bool is_revisit = false;            // of another tool's, with no body
+  std::vector<StoredRecord> records;  // if the response is still to be read
 
   std::string_view base_url() const { return base.empty() ? url : base; }
 };

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <utility>
-
 #include "crawler/engine/body_scan.h"
 #include "crawler/engine/figures.h"
 #include "crawler/export/link_reader.h"
@@ -12,10 +10,6 @@
 
 namespace crawler {
 namespace {
-
-// In times the page's size: its copies in this process, and those with the usual tree.
-constexpr size_t own_cost = 6;
-constexpr size_t usual_cost = 40;
 
 storage::Spool decoded(const Response& response, const Headers& headers, size_t most_bytes,
                        storage::SpoolSpace& spools, std::string& warning) {
@@ -45,21 +39,6 @@ std::string digest_of(const storage::Spool& body) {
 
 }  // namespace
 
-void Allowance::Share::take(size_t bytes) {
-  give_back();
-  const std::lock_guard turn(allowance_.queue_);
-  std::unique_lock lock(allowance_.mutex_);
-  bytes_ = std::min(bytes, allowance_.total_);
-  allowance_.freed_.wait(lock, [&] { return allowance_.free_ >= bytes_; });
-  allowance_.free_ -= bytes_;
-}
-
-void Allowance::Share::give_back() {
-  const std::lock_guard lock(allowance_.mutex_);
-  allowance_.free_ += std::exchange(bytes_, 0);
-  allowance_.freed_.notify_one();
-}
-
 void TextReader::read(const Capture& capture, const std::function<void(PageText&)>& take) {
   Allowance::Share share(allowance_);
   PageText text{.digest = capture.digest, .warning = capture.warning};
@@ -76,8 +55,9 @@ const ScannedPage& TextReader::scan(std::string_view page, std::string_view type
 void TextReader::fill(const Capture& capture, Allowance::Share& share, PageText& text) {
   const Headers headers(capture.response);
   const storage::Spool spool =
-      decoded(capture.response, headers, allowance_.total() / own_cost, spools_, text.warning);
-  share.take(spool.size() * usual_cost);
+      decoded(capture.response, headers, allowance_.total() / ParserProcess::own_cost, spools_,
+              text.warning);
+  share.take(spool.size() * ParserProcess::usual_cost);
   std::string page;
   page.reserve(spool.size());
   spool.read([&](std::string_view bytes) { return !page.append(bytes).empty(); });
@@ -89,22 +69,12 @@ void TextReader::fill(const Capture& capture, Allowance::Share& share, PageText&
   if ((text.signals & unwanted_signals_) != 0) return;
   text.title = scanned.title;
   if (text.digest.empty()) text.digest = digest_of(capture.response.body);
-  if (const Charset& charset = *find_charset(scanned.charset); &charset != &utf8_charset()) {
-    transcoder_.append_utf8(page, std::exchange(page, {}), charset);
-  }
-  if (page.starts_with("\uFEFF")) page.erase(0, 3);
+  convert_to_utf8(page, scanned.charset, transcoder_);
 
   const std::optional<Url> base = base_of(capture, scanned);
   const PageSource source{page, parse_content_type(headers.content_type).syntax,
                           base ? base->href() : "", text.title};
-  const auto parse = [&] {
-    return parser_.extract(source, options_, share.bytes() - spool.size() * own_cost);
-  };
-  ParserProcess::Attempt attempt = parse();
-  if (attempt.death == ParserProcess::Death::crash && share.bytes() < allowance_.total()) {
-    share.take(allowance_.total());
-    attempt = parse();
-  }
+  ParserProcess::Attempt attempt = parser_.extract(source, options_, share, spool.size());
   text.kind = PageText::Kind::extracted;
   text.extraction = std::move(attempt.extraction);
   if (attempt.death != ParserProcess::Death::none) {

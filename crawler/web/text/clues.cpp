@@ -14,8 +14,10 @@ enum class Word : uint8_t {
   other,
   subject,
   body,
+  detail,
   furniture,
   navigation,
+  comments,
   intrusion,
   modifier,
   embed
@@ -27,21 +29,24 @@ Word meaning_of(std::string_view word) {
     const auto give = [&](Word meaning, std::string_view words) {
       while (!words.empty()) by_word[take_until(words, ' ')] = meaning;
     };
-    give(Word::furniture,
-         "ad ads advert advertisement advertising adsense banner sponsor sponsored promo promotion "
-         "outbrain taboola dfp werbung anzeige sidebar rail ticker notification share shares "
-         "sharing sharedaddy sharebar social sociable addthis follow likes related relatedposts "
-         "recommended recommendations recirc trending popular more readmore teasers newsletter "
+    give(Word::detail,
+         "banner promo promotion notification social follow likes more readmore newsletter "
          "subscribe subscription signup login paywall donate cta popup modal overlay tooltip "
          "rollover byline author authors bio dateline date timestamp meta metadata postmeta tags "
          "taglist categories caption credit credits copyright disclaimer gallery slideshow slider "
          "carousel");
+    give(
+        Word::furniture,
+        "ad ads advert advertisement advertising adsense sponsor sponsored outbrain taboola dfp "
+        "werbung anzeige sidebar rail ticker share shares sharing sharedaddy sharebar sociable "
+        "addthis related relatedposts recommended recommendations recirc trending popular teasers");
     give(Word::navigation,
          "nav navi navbar navigation navheader navfooter subnav topnav sidenav menu breadcrumb "
          "breadcrumbs pagination pager paging skip toolbar topbar masthead footer");
-    give(Word::intrusion,
+    give(Word::comments,
          "comment comments commentlist disqus respond kommentar kommentare comentarios "
-         "commentaires cookie cookies consent gdpr");
+         "commentaires");
+    give(Word::intrusion, "cookie cookies consent gdpr");
     give(Word::subject, "article entry post story news blog");
     give(Word::body, "body content text");
     // As in "has-sidebar" and "tag-social": the rest describes the page, and not this element.
@@ -71,10 +76,13 @@ Clue clue_of_name(std::string_view name) {
     const Word word = meaning_of(take_lower_word(name));
     if (word == Word::modifier) break;
     if (word == Word::body && last == Word::subject) clue = std::max(clue, Clue::content);
+    if (word == Word::detail) clue = std::max(clue, Clue::detail);
     if (word == Word::furniture) clue = std::max(clue, Clue::furniture);
     if (word == Word::navigation) clue = std::max(clue, Clue::navigation);
+    if (word == Word::comments) clue = std::max(clue, Clue::comments);
     if (word == Word::intrusion) clue = Clue::intrusion;
-    if (word == Word::embed && clue == Clue::furniture) return Clue::none;  // a post that is quoted
+    // A post that is quoted.
+    if (word == Word::embed && (clue == Clue::detail || clue == Clue::furniture)) return Clue::none;
     last = word;
   }
   return clue;
@@ -88,8 +96,11 @@ bool has_any(std::string_view text, std::initializer_list<std::string_view> piec
 
 class Reader {
  public:
-  explicit Reader(const Document& document)
-      : document_(document), links_before_(document.size() + 1), holds_words_(document.size()) {
+  Reader(const Document& document, Hiding hiding)
+      : document_(document),
+        hiding_(hiding),
+        links_before_(document.size() + 1),
+        holds_words_(document.size()) {
     for (NodeId id = 0; id < document.size(); ++id) {
       const Node& node = document[id];
       links_before_[id + 1] = links_before_[id] + (node.name == "a" ? 1 : 0);
@@ -104,7 +115,7 @@ class Reader {
     const Node& node = document_[id];
     if (node.is(Node::unseen)) return Clue::unseen;
     if (node.is_text() || node.is_named("html", "body")) return Clue::none;
-    if (is_hidden(id)) return Clue::hidden;
+    if (hiding_ == Hiding::noted && is_hidden(id)) return Clue::hidden;
     const bool is_main = node.name == "main" || node["role"] == "main";
     if (is_main || node.is_named("article", "section"))
       content_end_ = std::max(content_end_, node.end);
@@ -114,7 +125,7 @@ class Reader {
     // Within code, data and sentences, a class such as "comment" or "date" describes the content.
     if (id < literal_end_)
       return node.name == "button" && id < code_end_ ? Clue::unseen
-             : node["aria-hidden"] == "true"         ? Clue::furniture
+             : node["aria-hidden"] == "true"         ? Clue::detail
                                                      : Clue::none;
     if (node.is(Node::preformatted)) code_end_ = node.end;
     const bool is_in_a_sentence = !node.is(Node::block) && holds_words_[node.parent] != 0 &&
@@ -160,9 +171,10 @@ class Reader {
                                                    "admonition", "callout"});
     const bool heads_the_site =
         id >= content_end_ && (node.name == "header" || node["id"] == "header");
-    return (node.name == "aside" && !is_a_note) || node.is_named("button", "figcaption", "form") ||
-                   role == "complementary" || node["aria-hidden"] == "true" || heads_the_site
-               ? Clue::furniture
+    if ((node.name == "aside" && !is_a_note) || role == "complementary" || heads_the_site)
+      return Clue::furniture;
+    return node.is_named("button", "figcaption", "form") || node["aria-hidden"] == "true"
+               ? Clue::detail
                : Clue::none;
   }
 
@@ -179,8 +191,9 @@ class Reader {
       while (!(names = trim(names)).empty()) {
         const std::string_view name = take_word(names);
         // Page builders call every part of an article a widget of theirs.
-        const Clue named =
-            name == "hidden" || name.starts_with("widget") ? Clue::furniture : clue_of_name(name);
+        const Clue named = name == "hidden"             ? Clue::detail
+                           : name.starts_with("widget") ? Clue::furniture
+                                                        : clue_of_name(name);
         const bool is_a_bill_of_fare =
             named == Clue::navigation && links_in(id) == 0 && has_any(name, {"menu"});
         if (!is_a_bill_of_fare) clue = std::max(clue, named);
@@ -190,6 +203,7 @@ class Reader {
   }
 
   const Document& document_;
+  const Hiding hiding_;
   std::vector<uint32_t> links_before_;
   std::vector<uint8_t> holds_words_;  // as its own children
   // Of the element of each sort that the reading is in.
@@ -200,8 +214,8 @@ class Reader {
 
 }  // namespace
 
-std::vector<Clue> clues_of(const Document& document) {
-  Reader reader(document);
+std::vector<Clue> clues_of(const Document& document, Hiding hiding) {
+  Reader reader(document, hiding);
   std::vector<Clue> clues(document.size());
   for (NodeId id = 0; id < document.size(); ++id) clues[id] = reader.clue_of(id);
   return clues;

@@ -9,15 +9,20 @@ namespace crawler {
 // From the weakest to the strongest.
 enum class Clue : uint8_t {
   none,
-  content,    // it says that it is the article
-  furniture,  // sidebars, sharing, captions and the like, unless it holds the article, code or data
+  content,     // it says that it is the article
+  detail,      // captions, bylines, forms and the like, unless it holds the article, code or data
+  furniture,   // sidebars, advertisements and lists of other pages, with the same exceptions
   navigation,  // or a footer, unless it holds the article
-  intrusion,   // comments and consent forms, which may be longer than the article, and are never it
+  comments,    // which may be longer than the article, and are never it
+  intrusion,   // dialogs and consent forms, of which the same holds
   hidden,
   unseen,
 };
 
+// Whether a hidden element gets Clue::hidden, or the clue that it would have if it were shown.
+enum class Hiding { noted, ignored };
+
 // By node.
-std::vector<Clue> clues_of(const Document& document);
+std::vector<Clue> clues_of(const Document& document, Hiding hiding = Hiding::noted);
 
 }  // namespace crawler

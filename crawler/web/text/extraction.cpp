@@ -1,6 +1,7 @@
 #include "crawler/web/text/extraction.h"
 
 #include "crawler/web/ascii.h"
+#include "crawler/web/text/comparable_content.h"
 #include "crawler/web/text/main_content.h"
 #include "crawler/web/text/selector.h"
 
@@ -38,12 +39,15 @@ std::vector<std::string> values_of(const Document& document, const Selection& se
 
 Extraction extract(const PageSource& page, const ExtractionOptions& options) {
   const Document document(page.utf8, page.syntax);
+  const std::optional<Url> base = Url::parse(page.base);
+  if (options.is_for_comparison)
+    return {.text = comparable_content(document, base ? &*base : nullptr)};
+
   Content content =
       options.takes_whole_page ? whole_page(document) : main_content(document, page.title);
   // Plain text could not tell the headline from a sentence, and the title is a field of its own.
   if (content.headline != 0) content.omitted[content.headline] = options.style == Style::plain;
 
-  const std::optional<Url> base = Url::parse(page.base);
   Extraction extraction{
       .language = std::string(declared_language(document)),
       .text = render(document, 0, content.omitted, options.style, base ? &*base : nullptr)};

@@ -13,6 +13,8 @@ struct ExtractionOptions {
   Style style = Style::plain;
   bool takes_whole_page = false;
   std::vector<std::string> selections;  // each fit for parse_selection()
+  bool is_for_comparison =
+      false;  // the text is then comparable_content(), and nothing else is given
 };
 
 struct PageSource {

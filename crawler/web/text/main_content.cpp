@@ -44,21 +44,21 @@ class Finder {
       for (NodeId id = 0; id < document_.size(); ++id) omitted_[id] = clues_[id] >= weakest;
       measures_ = measure(document_, omitted_);
     };
-    omit_from(Clue::intrusion);
+    omit_from(Clue::comments);
     if (measures_[0].prose < least_prose) {
       // A forum's thread, or a page that a script unveils.
       const std::vector<Measure> without = measures_;
       omit_from(Clue::unseen);
       // The notices that scripts show are short.
       if (without[0].text > 0 && measures_[0].prose < 4 * least_prose + 8 * without[0].prose)
-        omit_from(Clue::intrusion);
+        omit_from(Clue::comments);
     }
     const NodeId headline = find_headline();
     const NodeId densest = densest_parent();
     for (NodeId id = 0; id < document_.size(); ++id) {
       const bool is_wrapper = holds(id, densest) && measures_[id].prose >= least_prose;
       if (clues_[id] == Clue::navigation) omitted_[id] = !is_wrapper;
-      if (clues_[id] != Clue::furniture) continue;
+      if (clues_[id] != Clue::detail && clues_[id] != Clue::furniture) continue;
       const bool has_most_prose =
           measures_[id].prose > std::max(least_prose, share_of_a_wrapper * measures_[0].prose) &&
           document_[id].name != "aside";
@@ -105,7 +105,7 @@ class Finder {
     for (NodeId id = 1; id < document_.size(); ++id) {
       const Node& node = document_[id];
       weights[id] = weights[node.parent];
-      if (clues_[id] >= Clue::furniture)
+      if (clues_[id] >= Clue::detail)
         weights[id] *= node.is_named("nav", "footer", "aside") ? 0.1 : 0.5;
       scores[id] *= weights[id] * (clues_[id] == Clue::content ? 2 : 1);
     }

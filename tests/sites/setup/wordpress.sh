@@ -2,10 +2,10 @@
 
 start_database() {
   local socket=$SITE_FOLDER/database.socket
-  local options=(--no-defaults --datadir="$SITE_FOLDER/database" --innodb-log-file-size=8M
-    --innodb-buffer-pool-size=32M)
   mkdir -p "$SITE_FOLDER/database/wordpress"
-  mariadbd "${options[@]}" --user=root --socket="$socket" --skip-networking --skip-grant-tables \
+  # The server is killed in the end, and a new InnoDB does not open again after that.
+  mariadbd --no-defaults --datadir="$SITE_FOLDER/database" --user=root --socket="$socket" \
+    --skip-networking --skip-grant-tables --skip-innodb --default-storage-engine=MyISAM \
     &>>"$SITE_FOLDER/database.log" &
   wait_until mariadb --no-defaults --socket="$socket" --execute 'SELECT 1'
 }

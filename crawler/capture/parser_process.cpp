@@ -1,4 +1,4 @@
-#include "crawler/export/parser_process.h"
+#include "crawler/capture/parser_process.h"
 
 #include <fcntl.h>
 #include <malloc.h>
@@ -67,6 +67,7 @@ struct Terms {
   Syntax syntax;
   Style style;
   bool takes_whole_page;
+  bool is_for_comparison;
 };
 
 // What the libraries and an ordinary page take.
@@ -89,9 +90,11 @@ bool answer(const Message& request) {
       .it_value = {.tv_sec = 2 + static_cast<time_t>(request[1].size() >> 20)}};
   ::setitimer(ITIMER_PROF, &patience, nullptr);
 
-  const Extraction extraction =
-      extract({request[1], terms.syntax, request[2], request[3]},
-              {terms.style, terms.takes_whole_page, {request.begin() + 4, request.end()}});
+  const Extraction extraction = extract({request[1], terms.syntax, request[2], request[3]},
+                                        {terms.style,
+                                         terms.takes_whole_page,
+                                         {request.begin() + 4, request.end()},
+                                         terms.is_for_comparison});
   bool is_heard = send_message(STDIN_FILENO, {extraction.language, extraction.text});
   for (const std::vector<std::string>& values : extraction.fields) {
     is_heard &= send_message(STDIN_FILENO, {values.begin(), values.end()});
@@ -101,6 +104,13 @@ bool answer(const Message& request) {
 }
 
 }  // namespace
+
+void convert_to_utf8(std::string& page, std::string_view charset, Transcoder& transcoder) {
+  if (const Charset& from = *find_charset(charset); &from != &utf8_charset()) {
+    transcoder.append_utf8(page, std::exchange(page, {}), from);
+  }
+  if (page.starts_with("\uFEFF")) page.erase(0, 3);
+}
 
 int serve_parent() {
   ::prctl(PR_SET_DUMPABLE, 0);
@@ -149,9 +159,19 @@ int ParserProcess::reap() {
 }
 
 ParserProcess::Attempt ParserProcess::extract(const PageSource& page,
-                                              const ExtractionOptions& options, size_t memory) {
+                                              const ExtractionOptions& options,
+                                              Allowance::Share& share, size_t page_bytes) {
+  const auto parse = [&] { return try_once(page, options, share.bytes() - page_bytes * own_cost); };
+  Attempt attempt = parse();
+  if (attempt.death == Death::crash && share.take_all()) attempt = parse();
+  return attempt;
+}
+
+ParserProcess::Attempt ParserProcess::try_once(const PageSource& page,
+                                               const ExtractionOptions& options, size_t memory) {
   if (child_ == 0) start();
-  const Terms terms{memory, page.syntax, options.style, options.takes_whole_page};
+  const Terms terms{memory, page.syntax, options.style, options.takes_whole_page,
+                    options.is_for_comparison};
   std::vector<std::string_view> request = {storage::bytes_of(&terms), page.utf8, page.base,
                                            page.title};
   request.insert(request.end(), options.selections.begin(), options.selections.end());
