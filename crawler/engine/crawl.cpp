@@ -285,7 +285,8 @@ Stop stop_for(Ending ending) {
 Stop run_crawl(const storage::JobFolder& folder, storage::CrawlDatabase& database,
                const Settings& settings, Attachments attachments, Console& console,
                const std::stop_token& stop) {
-  const Budget budget = divide_memory(settings, measure_machine());
+  const Budget budget = divide_memory(settings, measure_machine(),
+                                      database.pass() > 1 ? PassKind::recrawl : PassKind::first);
   if (budget.connections < settings.connections.value_or(0)) {
     console.say(fmt::format("Using {} connections: --memory and the open-file limit allow no more.",
                             budget.connections));

@@ -1,5 +1,6 @@
 #include "crawler/engine/credentials.h"
 
+#include "crawler/web/contains_any.h"
 #include "crawler/web/one_of.h"
 #include "crawler/web/site.h"
 

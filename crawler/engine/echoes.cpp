@@ -4,7 +4,7 @@
 
 #include "crawler/engine/cookie_jar.h"
 #include "crawler/engine/credentials.h"
-#include "crawler/web/one_of.h"
+#include "crawler/web/contains_any.h"
 #include "dedup/fingerprint.h"
 
 namespace crawler {

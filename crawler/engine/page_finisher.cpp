@@ -8,6 +8,7 @@
 #include "crawler/engine/robots_errand.h"
 #include "crawler/engine/secrets.h"
 #include "crawler/engine/walls.h"
+#include "crawler/web/contains_any.h"
 #include "crawler/web/one_of.h"
 
 namespace crawler {

@@ -2,7 +2,7 @@
 
 #include "crawler/web/actions.h"
 #include "crawler/web/challenge.h"
-#include "crawler/web/one_of.h"
+#include "crawler/web/contains_any.h"
 
 namespace crawler {
 namespace {

@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "crawler/engine/job_state.h"
+#include "dedup/seen_set.h"
 #include "dedup/snapshot.h"
 
 namespace crawler {

@@ -28,15 +28,6 @@ storage::Spool decoded(const Response& response, const Headers& headers, size_t 
   return page;
 }
 
-std::string digest_of(const storage::Spool& body) {
-  storage::Sha1 sha1;
-  body.read([&](std::string_view bytes) {
-    sha1.add(bytes);
-    return true;
-  });
-  return sha1.finish();
-}
-
 }  // namespace
 
 void TextReader::read(const Capture& capture, const std::function<void(PageText&)>& take) {

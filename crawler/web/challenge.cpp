@@ -1,6 +1,7 @@
 #include "crawler/web/challenge.h"
 
 #include "crawler/web/ascii.h"
+#include "crawler/web/contains_any.h"
 #include "crawler/web/one_of.h"
 
 namespace crawler {

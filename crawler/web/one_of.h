@@ -11,10 +11,4 @@ inline bool equals_any(std::string_view text, std::initializer_list<std::string_
   return std::find(choices.begin(), choices.end(), text) != choices.end();
 }
 
-inline bool contains_any(std::string_view text, std::initializer_list<std::string_view> parts) {
-  return std::any_of(parts.begin(), parts.end(), [&](std::string_view part) {
-    return text.find(part) != std::string_view::npos;
-  });
-}
-
 }  // namespace crawler
