@@ -42,7 +42,9 @@ void Pager::offer(const storage::UrlRow& url, std::string_view referrer) {
   }
   Host& owner = host(url.host);
   // A redirect's target goes first, as in a browser: it may be a gate that sets a cookie.
-  const bool first = url.hops > 0 && url.kind == storage::UrlKind::page;
+  // So does a guess, which is mostly wrong, and should not be counted as waiting for long.
+  const bool first =
+      (url.hops > 0 && url.kind == storage::UrlKind::page) || url.kind == storage::UrlKind::guess;
   const bool keeps_order = !owner.more_on_disk || !owner.loaded;
   if (first ? !schedule_.is_capped(owner) : keeps_order && schedule_.has_room(owner)) {
     schedule_.hold(owner, {url, std::string(referrer)}, first);

@@ -40,6 +40,14 @@ std::string_view cookie_name(std::string_view line) {
   return std::get<2>(identity_of(line));
 }
 
+bool is_cleared(std::string_view line) {
+  if (line.ends_with('\t')) return true;
+  for (int field = 0; field < 4; ++field) take_until(line, '\t');
+  int64_t expires = 0;
+  std::from_chars(line.begin(), line.end(), expires);
+  return expires != 0 && expires <= std::time(nullptr);
+}
+
 CookieJar::Cookies& CookieJar::load(std::string_view site) {
   if (Cookies* cached = cache_.find(site)) return *cached;
   Cookies cookies;

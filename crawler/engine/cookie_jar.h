@@ -17,6 +17,8 @@ namespace crawler {
 inline constexpr size_t max_cookie_bytes_per_site = 32 << 10;
 
 std::string_view cookie_name(std::string_view line);
+// Whether it has expired, or has no value.
+bool is_cleared(std::string_view line);
 
 // Cookies are lines in Netscape's format. Any thread may call anything.
 class CookieJar {

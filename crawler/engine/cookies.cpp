@@ -84,7 +84,7 @@ std::optional<std::string> cleared_session_cookie(const Visit& visit) {
     if (!equals_ignoring_case(header, "set-cookie")) return;
     const std::string_view name = trim(take_until(cookie, '='));
     const auto has_a_value = [&](const std::string& line) {
-      return cookie_name(line) == name && !line.ends_with('\t');
+      return cookie_name(line) == name && !is_cleared(line);
     };
     if (std::count(names.begin(), names.end(), name) > 0 &&
         (names.size() == 1 || names_a_session(name)) &&

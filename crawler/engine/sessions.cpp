@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <set>
+
 #include "crawler/engine/cookies.h"
 #include "crawler/web/actions.h"
 
@@ -13,7 +15,8 @@ constexpr size_t most_pages_remembered = 8;
 constexpr size_t most_open_pages = 24;
 constexpr size_t usual_site_bytes = 4096;
 
-// A note is a letter for what the witness showed, and its URL.
+// A note's first line is a letter for what the best witness showed, and its URL. The others are the
+// pages served lately.
 constexpr char logged_in_letter = 'L';
 constexpr char served_letter = 'S';
 std::string note_key(const std::string& origin) {
@@ -52,18 +55,21 @@ Sessions::Site& Sessions::site_of(const std::string& origin) {
   if (Site* known = sites_.find(origin)) return *known;
   Site site;
   if (const auto note = notes_.get(note_key(origin))) {
-    site.best = {note->substr(1),
-                 note->front() == logged_in_letter ? Sight::logged_in : Sight::served};
+    std::string_view lines = *note;
+    if (const std::string_view best = take_until(lines, '\n'); best.size() > 1) {
+      site.best = {std::string(best.substr(1)),
+                   best[0] == logged_in_letter ? Sight::logged_in : Sight::served};
+    }
+    while (!lines.empty()) site.lately.emplace_back(take_until(lines, '\n'));
   }
   return sites_.put(origin, std::move(site), usual_site_bytes);
 }
 
-void Sessions::adopt(Site& site, const std::string& origin, Witness witness) {
-  if (witness.url == site.best.url && witness.sight == site.best.sight) return;
+void Sessions::keep(const Site& site, const std::string& origin) {
   notes_.put(note_key(origin),
-             (witness.sight == Sight::logged_in ? logged_in_letter : served_letter) + witness.url);
-  site.best = std::move(witness);
-  site.best_to_nobody.reset();
+             fmt::format("{}{}\n{}",
+                         site.best.sight == Sight::logged_in ? logged_in_letter : served_letter,
+                         site.best.url, fmt::join(site.lately, "\n")));
 }
 
 Ruling Sessions::rule_on(const Visit& visit, Sight sight, const ScannedPage* page,
@@ -100,11 +106,14 @@ Ruling Sessions::rule_on(const Visit& visit, Sight sight, const ScannedPage* pag
       return ruling;
   }
 
-  if (sight == Sight::logged_in && site.best.sight != Sight::logged_in)
-    adopt(site, origin, {std::string(visit.url.href()), sight});
+  if (sight == Sight::logged_in && site.best.sight != Sight::logged_in) {
+    site.best = {std::string(visit.url.href()), sight};
+    site.best_to_nobody.reset();
+  }
   if (sight <= Sight::served && page != nullptr) {
     if (site.lately.size() == most_pages_remembered) site.lately.erase(site.lately.begin());
     site.lately.emplace_back(visit.url.href());
+    keep(site, origin);
   }
   return {};
 }
@@ -123,7 +132,7 @@ Ruling Sessions::examine(Site& site, const Visit& visit, const Nearby& nearby, b
   witnesses.push_back({nearby.referrer, Sight::denial});
   witnesses.push_back({nearby.home, Sight::other});
 
-  int turned = 0;
+  std::set<std::string_view> fallen;
   for (const auto& [url, before] : witnesses) {
     const bool is_best = url == site.best.url;
     if (url.empty() || url == visit.url.href() || has(site.open, url) ||
@@ -136,20 +145,21 @@ Ruling Sessions::examine(Site& site, const Visit& visit, const Nearby& nearby, b
       const bool has_fallen =
           before == Sight::denial ? *now > Sight::denial : shows_more(before, *now);
       // One witness may have been deleted; a second settles it.
-      if (has_fallen && ++turned == 2) break;
+      if (has_fallen && fallen.insert(url).second && fallen.size() == 2) break;
       continue;
     }
     std::optional<Sight> to_nobody = testimony_of(visit, url, true);
     if (!to_nobody && is_best) to_nobody = site.best_to_nobody;
     if (!to_nobody) return {.kind = Ruling::ask_witness, .witness = {url, true}};
     if (shows_more(*now, *to_nobody)) {
-      adopt(site, visit.url.origin(), {url, *now});
+      site.best = {url, *now};
       site.best_to_nobody = to_nobody;
+      keep(site, visit.url.origin());
       return {};
     }
     site.open.push_back(url);
   }
-  if (turned == 0 && !is_telling) return {};
+  if (fallen.empty() && !is_telling) return {};
   return {.kind = Ruling::session_lost, .reason = std::move(reason)};
 }
 

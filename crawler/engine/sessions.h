@@ -46,14 +46,15 @@ class Sessions {
     Sight sight = Sight::other;  // what it has shown to the user
   };
   struct Site {
-    Witness best;                     // is kept in the job, for later runs and passes
-    std::vector<std::string> lately;  // served, and not yet tried as witnesses
+    Witness best;  // it has shown the user more than others see, or a way to log out
+    std::vector<std::string> lately;  // the last pages that were served
     std::vector<std::string> open;    // tried, and the same to everybody
     std::optional<Sight> best_to_nobody;
   };
 
   Site& site_of(const std::string& origin);
-  void adopt(Site& site, const std::string& origin, Witness witness);
+  // Later runs and passes need witnesses too.
+  void keep(const Site& site, const std::string& origin);
   Ruling examine(Site& site, const Visit& visit, const Nearby& nearby, bool is_telling,
                  std::string reason);
 

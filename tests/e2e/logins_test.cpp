@@ -27,22 +27,30 @@ class Logins : public Test {
 using Actions = Logins;
 
 TEST_F(Actions, AreHeldBackHoweverTheyAreReachedAndPagesAboutThemAreNot) {
-  site.on("/", html(anchors({"/logout", "/post.php?id=3&action=trash", "/x?id=4&_wpnonce=5f3a9c01bb", "/hop", "/refresh", "/help/how-to-delete-a-file"}) +
-                    R"(<a href="/posts/5" data-method="delete">x</a> <a href="/posts/6" data-method="delete">x</a> <a href="/posts/6">Show</a>
-                       <a href="/go?n=7" onclick="return confirm('Sure?')">x</a> <img src="/comments/8/approve">)"));
+  site.on(
+      "/",
+      html(
+          anchors({"/logout", "/post.php?id=3&action=trash", "/x?id=4&_wpnonce=5f3a9c01bb", "/hop",
+                   "/refresh", "/help/how-to-delete-a-file"}) +
+          R"html(<a href="/posts/5" data-method="delete">x</a> <a href="/posts/6" data-method="delete">x</a> <a href="/posts/6">Show</a>
+                       <a href="/go?n=7" onclick="return confirm('Sure?')">x</a> <img src="/comments/8/approve">)html"));
   site.on("/hop", redirect("/users/9/delete"));
   site.on("/refresh", html("", {"Refresh: 0; url=/unsubscribe?list=2"}));
   site.on("/sitemap.xml", text(site.url("/signout") + "\n"));
   site.otherwise(html("<a href=/logout>Log out</a>"));
 
   const Outcome outcome = crawl({"--ignore-robots", "--assets"});
-  EXPECT_THAT(outcome, AllOf(Exits(0), Says("look like actions"), Says("/logout"), Says("/posts/5"), Says("/users/9/delete"), Not(Says("/posts/6"))));
-  EXPECT_THAT(site.journal().targets(), AllOf(Each(AnyOf("/", "/help/how-to-delete-a-file", "/hop", "/posts/6", "/refresh")),
-                                              IsSupersetOf({"/help/how-to-delete-a-file", "/posts/6"})));
+  EXPECT_THAT(outcome, AllOf(Exits(0), Says("look like actions"), Says("/logout"), Says("/posts/5"),
+                             Says("/users/9/delete"), Not(Says("/posts/6"))));
+  EXPECT_THAT(site.journal().targets(),
+              AllOf(Each(AnyOf("/", "/help/how-to-delete-a-file", "/hop", "/posts/6", "/refresh")),
+                    IsSupersetOf({"/help/how-to-delete-a-file", "/posts/6"})));
   EXPECT_EQ(job.status().not_followed["action"], 10);
-  EXPECT_THAT(job.why(site.url("/logout")), AllOf(Says("action"), Says("--allow-action"), Says("linked from " + site.url())));
+  EXPECT_THAT(job.why(site.url("/logout")),
+              AllOf(Says("action"), Says("--allow-action"), Says("linked from " + site.url())));
   EXPECT_THAT(job.why(site.url("/go?n=7")), AllOf(Says("action"), Says("confirmation")));
-  EXPECT_THAT(run(job.command({"export", job.folder(), "--format", "left-out"})), Says(R"(/signout","reason":"action")"));
+  EXPECT_THAT(run(job.command({"export", job.folder(), "--format", "left-out"})),
+              Says(R"(/signout","reason":"action")"));
 }
 
 TEST_F(Actions, AreFollowedOnceAllowedOrWithoutCredentials) {

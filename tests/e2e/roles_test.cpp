@@ -168,9 +168,9 @@ TEST_F(Sitemaps, FeedsAndLinkHeadersLeadToTheirPages) {
   EXPECT_THAT(a.journal().targets(), ElementsAre("/", "/feed", "/page/2", "/page/3", "/post"));
 }
 
-using Summary = TwoSites;
+using Endings = TwoSites;
 
-TEST_F(Summary, SaysThatNofollowEndedTheCrawlAndWhatToType) {
+TEST_F(Endings, AtNofollowAreNamedWithWhatToType) {
   a.on("/",
        html("<meta name=robots content=nofollow><img src=/1><img src=/2><a href=/next>next</a>"));
   a.otherwise(image());
@@ -181,7 +181,7 @@ TEST_F(Summary, SaysThatNofollowEndedTheCrawlAndWhatToType) {
   EXPECT_THAT(job.why(a.url("/next")), AllOf(Says("nofollow"), Says("linked from " + a.url())));
 }
 
-TEST_F(Summary, NamesTheOtherRulesThatEndACrawlAtItsSeed) {
+TEST_F(Endings, AtOtherRulesAreNamedToo) {
   a.on("/", page_linking({"/wiki/a"}));
   a.on("/moved", redirect(b.url()));
   a.on("/app", html("<div id=root></div>"));
@@ -194,7 +194,7 @@ TEST_F(Summary, NamesTheOtherRulesThatEndACrawlAtItsSeed) {
                              Not(Says("complete"))));
 }
 
-TEST_F(Summary, WhyNamesThePageAndTheRuleForEveryLinkThatWasSeen) {
+TEST_F(TwoSites, WhyNamesThePageAndTheRuleForEveryLinkThatWasSeen) {
   a.on("/", page_linking({"/page", "/missing"}));
   a.on("/page", html(anchors({b.url("/far"), "/secret"}) + "<img src=/logo.png>"));
   a.on("/missing", respond(404, anchors({"/suggested"}), {"Content-Type: text/html"}));
