@@ -24,6 +24,16 @@ bool begins_with_any(std::string_view text, std::initializer_list<std::string_vi
                      [&](std::string_view word) { return text.starts_with(word); });
 }
 
+bool means_outage(std::string_view error) {
+  // Before Redis 7, a script's error has its cause at the end.
+  if (const size_t cause = error.find(" -");
+      error.starts_with("ERR Error running script") && cause != std::string_view::npos) {
+    error.remove_prefix(cause + 2);
+  }
+  return begins_with_any(error, {"LOADING", "BUSY ", "OOM", "READONLY", "MASTERDOWN", "MISCONF",
+                                 "NOREPLICAS", "TRYAGAIN", "ERR max number"});
+}
+
 }  // namespace
 
 RedisAddress RedisAddress::parse(std::string_view text) {
@@ -38,12 +48,15 @@ RedisAddress RedisAddress::parse(std::string_view text) {
   const std::string_view database = url ? url->path().substr(1) : "";
   if (!url || !twin || url->has_query() || url->has_fragment() ||
       !std::all_of(database.begin(), database.end(), is_ascii_digit)) {
-    throw std::invalid_argument("expected redis://HOST:PORT");
+    throw std::invalid_argument(
+        "expected redis://[[USER:]PASSWORD@]HOST[:PORT], with any / ? # in the password "
+        "percent-encoded");
   }
   RedisAddress address{.host = std::string(url->host()),
                        .user = percent_decode(url->username()),
                        .password = percent_decode(url->password()),
                        .database = std::string(database)};
+  if (address.password.empty()) address.lone_word = address.user;
   if (url->port() == twin->port()) address.port = url->port();
   std::erase_if(address.host, [](char c) { return c == '[' || c == ']'; });
   for (const char* variable : {"BLOOMCRAWL_REDIS_PASSWORD", "REDISCLI_AUTH"}) {
@@ -61,11 +74,34 @@ Redis::Redis(const RedisAddress& address)
     throw Outage(fmt::format("cannot reach {}: {}", name_, context_->errstr));
   }
   ::fcntl(context_->fd, F_SETFD, FD_CLOEXEC);
-  if (!address.password.empty()) {
-    call(address.user.empty() ? Command{"AUTH", address.password}
-                              : Command{"AUTH", address.user, address.password});
-  }
+  log_in(address);
   if (!address.database.empty()) call({"SELECT", address.database});
+}
+
+void Redis::log_in(const RedisAddress& address) {
+  std::vector<Command> logins;
+  if (!address.password.empty()) {
+    logins.push_back(address.user.empty() ? Command{"AUTH", address.password}
+                                          : Command{"AUTH", address.user, address.password});
+  }
+  if (!address.lone_word.empty()) logins.push_back({"AUTH", address.lone_word});
+  if (logins.empty()) return;
+  Reply reply;
+  for (const Command& login : logins) {
+    send(login);
+    reply = receive_any();
+    if (!reply.is_error) return;
+  }
+  if (means_outage(reply.text)) throw Outage(fmt::format("{} cannot serve: {}", name_, reply.text));
+  // The reply is not passed on, since it may quote the password.
+  if (reply.text.starts_with("DENIED"))
+    throw std::runtime_error(name_ + " is in protected mode, and serves only its own machine");
+  throw std::runtime_error(name_ +
+                           (reply.text.starts_with("WRONGPASS")
+                                ? " wants another user or password: give "
+                                  "redis://USER:PASSWORD@HOST, or set BLOOMCRAWL_REDIS_PASSWORD"
+                                : " takes no password: leave it out of the URL, "
+                                  "BLOOMCRAWL_REDIS_PASSWORD and REDISCLI_AUTH"));
 }
 
 void Redis::send(const Command& command) {
@@ -81,26 +117,29 @@ void Redis::send(const Command& command) {
   }
 }
 
-Redis::Reply Redis::receive() {
+Redis::Reply Redis::receive_any() {
   void* received = nullptr;
   if (redisGetReply(context_.get(), &received) != REDIS_OK) {
     throw Outage(fmt::format("lost {}: {}", name_,
                              errno == EAGAIN ? "it does not answer" : context_->errstr));
   }
   const std::unique_ptr<void, void (*)(void*)> owned(received, freeReplyObject);
-  Reply reply = copy_of(*static_cast<const redisReply*>(received));
+  return copy_of(*static_cast<const redisReply*>(received));
+}
+
+Redis::Reply Redis::receive() {
+  Reply reply = receive_any();
   if (!reply.is_error) return reply;
-  if (begins_with_any(reply.text, {"NOAUTH", "WRONGPASS"})) {
-    throw std::runtime_error(name_ + " wants another password: set BLOOMCRAWL_REDIS_PASSWORD");
+  if (reply.text.starts_with("NOAUTH")) {
+    throw std::runtime_error(name_ + " wants a password: set BLOOMCRAWL_REDIS_PASSWORD");
   }
-  // Before Redis 7, a script's error has its cause at the end.
-  const size_t cause = reply.text.starts_with("ERR Error running script") ? reply.text.find(" -")
-                                                                          : std::string::npos;
-  if (begins_with_any(reply.text.substr(cause == std::string::npos ? 0 : cause + 2),
-                      {"LOADING", "BUSY ", "OOM", "READONLY", "MASTERDOWN", "MISCONF", "NOREPLICAS",
-                       "TRYAGAIN", "ERR max number"})) {
-    throw Outage(fmt::format("{} cannot serve: {}", name_, reply.text));
+  if (reply.text.starts_with("NOPERM")) {
+    throw std::runtime_error(fmt::format(
+        "{} does not allow this user all that a cluster needs ({}): grant it with ACL SETUSER NAME "
+        "~bloomcrawl:* +@all -@dangerous +info",
+        name_, reply.text));
   }
+  if (means_outage(reply.text)) throw Outage(fmt::format("{} cannot serve: {}", name_, reply.text));
   return reply;
 }
 

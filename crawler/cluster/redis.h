@@ -16,9 +16,12 @@ struct RedisAddress {
   uint16_t port = 6379;
   std::string user;
   std::string password;
+  // What stands alone before the "@". As in redis-cli it is the password, unless it is the name of
+  // a user whose password the environment has.
+  std::string lone_word;
   std::string database;
 
-  // redis://[[USER]:PASSWORD@]HOST[:PORT][/DATABASE]. Without a password it takes the
+  // redis://[[USER:]PASSWORD@]HOST[:PORT][/DATABASE]. Without a password it takes the
   // environment's. Throws std::invalid_argument, which does not repeat the text.
   static RedisAddress parse(std::string_view text);
   std::string name() const { return host + ":" + std::to_string(port); }
@@ -50,7 +53,10 @@ class Redis {
   std::vector<Reply> call_all(const std::vector<Command>& commands);
 
  private:
+  void log_in(const RedisAddress& address);
   void send(const Command& command);
+  Reply receive_any();
+  // Throws for an error that is not about the command alone.
   Reply receive();
 
   std::string name_;

@@ -275,5 +275,33 @@ TEST_F(GuardedCluster, RefusesConflictsAndKeepsSecretsOutOfRedis) {
               AllOf(Exits(2), Says("--worker a")));
 }
 
+TEST_F(GuardedCluster, TakesEveryFormOfLoginAndNamesWhatIsWrongWithOne) {
+  const Web web({.pages = 3});
+  int count = 0;
+  const auto crawl_as = [&](const std::string& login) {
+    Outcome outcome =
+        run(job.command({"crawl", web.url(), "--delay", "0", "--worker", "a", "--job",
+                         "j" + std::to_string(++count), "--cluster",
+                         fmt::format("redis://{}@127.0.0.1:{}", login, redis.port())}));
+    EXPECT_THAT(outcome, Not(Says("sesame"))) << login;
+    return outcome;
+  };
+  EXPECT_THAT(crawl_as("sesame"), Exits(0));
+  EXPECT_THAT(crawl_as(":sesame"), Exits(0));
+  EXPECT_THAT(crawl_as("sesame2"), AllOf(Exits(1), Says("another user or password")));
+  EXPECT_THAT(crawl_as("sesame/2"), AllOf(Exits(2), Says("percent-encoded")));
+
+  redis.ask({"ACL", "SETUSER", "ann", "on", ">sesame3", "~bloomcrawl:*", "+@all", "-@dangerous"});
+  EXPECT_THAT(crawl_as("ann:sesame3"), AllOf(Exits(1), Says("'info'"), Says("+info")));
+  redis.ask({"ACL", "SETUSER", "ann", "+info"});
+  EXPECT_THAT(crawl_as("ann:sesame3"), Exits(0));
+  job.environment["BLOOMCRAWL_REDIS_PASSWORD"] = "sesame3";
+  EXPECT_THAT(crawl_as("ann"), Exits(0));
+  EXPECT_THAT(crawl_as("sesame"), Exits(0));
+
+  redis.ask({"CONFIG", "SET", "requirepass", ""});
+  EXPECT_THAT(crawl_as("sesame"), AllOf(Exits(1), Says("takes no password")));
+}
+
 }  // namespace
 }  // namespace e2e
