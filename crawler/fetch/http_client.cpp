@@ -11,6 +11,9 @@ namespace {
 using Clock = EventLoop::Clock;
 using std::chrono::milliseconds;
 
+// For one request. An issuer that has left the cache again must not be fetched for ever.
+constexpr int most_issuers_fetched = 5;
+
 void require(CURLMcode code) {
   if (code != CURLM_OK)
     throw std::runtime_error(std::string("libcurl: ") + curl_multi_strerror(code));
@@ -78,6 +81,8 @@ HttpClient::HttpClient(EventLoop& loop, Transport& transport, Resolver& resolver
     : loop_(loop),
       transport_(transport),
       resolver_(resolver),
+      issuer_fetcher_(transport, resolver,
+                      [this](Request request) { start_and_flush({std::move(request)}); }),
       pools_(static_cast<size_t>(std::clamp(connections / 32, 1, 256))),
       // Hosts fall unevenly on the pools.
       connections_per_pool_(connections / static_cast<int>(pools_.size()) * 5 / 4 + 1),
@@ -90,18 +95,32 @@ HttpClient::~HttpClient() {
 }
 
 void HttpClient::fetch(Request request) {
-  start(std::move(request), 0);
+  start({std::move(request)});
 }
 
-void HttpClient::start(Request request, size_t address) {
-  std::unique_ptr<Pool>& pool = pools_[request.pool % pools_.size()];
+// Null if the proxy is given the host's name.
+const Address* HttpClient::address_for(const Fetch& fetch) const {
+  const Request& request = fetch.request;
+  if (!transport_.options().proxy.empty() &&
+      (request.addresses.empty() ||
+       (!transport_.proxy_takes_addresses() && !resolver_.is_fixed(*request.url)))) {
+    return nullptr;
+  }
+  return &request.addresses.at(fetch.address);
+}
+
+void HttpClient::start_and_flush(Fetch fetch) {
+  start(std::move(fetch));
+  loop_.post([this] { flush(); });
+}
+
+void HttpClient::start(Fetch fetch) {
+  std::unique_ptr<Pool>& pool = pools_[fetch.request.pool % pools_.size()];
   if (!pool) pool = std::make_unique<Pool>(*this, connections_per_pool_);
   if (idle_.empty()) idle_.push_back(std::make_unique<Transfer>(transport_));
   Transfer* transfer = idle_.back().get();
-  Open& open = open_[transfer] = {std::move(idle_.back()), pool.get(), std::move(request), address};
-  const bool is_direct = transport_.options().proxy.empty();
-  transfer->prepare(open.request, is_direct ? &open.request.addresses.at(address) : nullptr,
-                    pool->connections());
+  const Open& open = open_[transfer] = {std::move(idle_.back()), pool.get(), std::move(fetch)};
+  transfer->prepare(open.fetch.request, address_for(open.fetch), pool->connections());
   require(curl_multi_add_handle(pool->handle(), transfer->handle()));
   idle_.pop_back();
   if (std::count(unflushed_.begin(), unflushed_.end(), pool.get()) == 0) {
@@ -124,17 +143,32 @@ void HttpClient::finish(Transfer& transfer, int code) {
   const auto node = open_.extract(&transfer);
   Open& open = node.mapped();
   require(curl_multi_remove_handle(open.pool->handle(), transfer.handle()));
-  Response response = transfer.finish(code);
+  Transfer::Result result = transfer.finish(code);
   if (transfer.can_be_reused()) idle_.push_back(std::move(open.transfer));
-  if (response.failure == Failure::unreachable && transport_.options().proxy.empty() &&
-      open.address + 1 < open.request.addresses.size()) {
-    start(std::move(open.request), open.address + 1);
-    return loop_.post([this] { flush(); });
+  try_again_or_answer(std::move(open.fetch), std::move(result));
+}
+
+void HttpClient::try_again_or_answer(Fetch fetch, Transfer::Result result) {
+  if (!result.missing_issuer.empty() && fetch.issuers_fetched++ < most_issuers_fetched) {
+    return issuer_fetcher_.fetch(result.missing_issuer,
+                                 [this, waiting = std::make_shared<Fetch>(std::move(fetch))] {
+                                   start_and_flush(std::move(*waiting));
+                                 });
   }
-  if (open.address > 0 && response.status != 0) {
-    resolver_.prefer(*open.request.url, open.request.addresses[open.address]);
+  const Request& request = fetch.request;
+  if (result.response.failure == Failure::unreachable) {
+    if (fetch.most_telling && fetch.most_telling->reach >= result.reach) {
+      result = std::move(*fetch.most_telling);
+    }
+    if (address_for(fetch) != nullptr && ++fetch.address < request.addresses.size()) {
+      fetch.most_telling = std::make_unique<Transfer::Result>(std::move(result));
+      return start_and_flush(std::move(fetch));
+    }
+    resolver_.forget_if_partial(*request.url);
+  } else if (fetch.address > 0 && result.response.status != 0) {
+    resolver_.prefer(*request.url, request.addresses[fetch.address]);
   }
-  open.request.on_done(std::move(response));
+  request.on_done(std::move(result.response));
 }
 
 void HttpClient::check_progress() {

@@ -6,12 +6,14 @@
 #include <vector>
 
 #include "crawler/fetch/event_loop.h"
+#include "crawler/fetch/issuer_fetcher.h"
 #include "crawler/fetch/resolver.h"
 #include "crawler/fetch/transfer.h"
 
 namespace crawler {
 
-// For the thread of its event loop. It follows no redirect, and looks up no name but a proxy's.
+// For the thread of its event loop. It follows no redirect, and sends a request once at most. Until
+// it has a connection it goes on to the host's next address, or fetches a missing issuer.
 class HttpClient {
  public:
   // Keeps about `connections` open at most, idle ones included.
@@ -25,13 +27,26 @@ class HttpClient {
  private:
   class Pool;
 
-  void start(Request request, size_t address);
+  // A request, and what its tries to connect have come to.
+  struct Fetch {
+    Request request;
+    size_t address = 0;  // the one being tried
+    int issuers_fetched = 0;
+    std::unique_ptr<Transfer::Result> most_telling;  // of the failures at earlier addresses
+  };
+
+  const Address* address_for(const Fetch& fetch) const;
+  void start(Fetch fetch);
+  // For a start that the caller does not know of, and so will not flush.
+  void start_and_flush(Fetch fetch);
+  void try_again_or_answer(Fetch fetch, Transfer::Result result);
   void finish(Transfer& transfer, int code);
   void check_progress();
 
   EventLoop& loop_;
   Transport& transport_;
   Resolver& resolver_;
+  IssuerFetcher issuer_fetcher_;
   // libcurl walks a multi handle's connections for each request, so there are many small ones.
   std::vector<std::unique_ptr<Pool>> pools_;
   int connections_per_pool_;
@@ -39,8 +54,7 @@ class HttpClient {
   struct Open {
     std::unique_ptr<Transfer> transfer;
     Pool* pool;
-    Request request;
-    size_t address = 0;
+    Fetch fetch;
   };
   std::unordered_map<Transfer*, Open> open_;
   std::vector<std::unique_ptr<Transfer>> idle_;

@@ -18,6 +18,14 @@ constexpr size_t most_addresses = 4;
 // Timeouts are checked on a tick, since asking c-ares for the next one walks all its queries.
 constexpr auto tick = 100ms;
 
+// How long a look-up that has one answer waits for the other. The first is RFC 8305's. IPv4 is
+// worth more patience, since many machines have no route for IPv6.
+constexpr auto wait_for_ipv6 = 50ms;
+constexpr auto wait_for_ipv4 = 500ms;
+// Unanswered questions outlive their look-ups, and c-ares has only 65,536 ids for them. Past this
+// many, IPv6 is not asked about.
+constexpr size_t most_open_questions = 16'384;
+
 void require(int status) {
   if (status != ARES_SUCCESS) {
     throw std::runtime_error(std::string("cannot set up name resolution: ") +
@@ -30,15 +38,62 @@ Address address_of(const T& raw) {
   return Address::from_bytes({reinterpret_cast<const uint8_t*>(&raw), sizeof(raw)});
 }
 
+// What c-ares says of one question.
+struct Answer {
+  enum Kind { pending, found, no_address, no_such_name, failed };
+
+  Kind kind = pending;
+  std::vector<Address> addresses;
+  std::chrono::seconds lifetime{};
+  const char* error = nullptr;
+
+  bool is_conclusive() const { return kind != pending && kind != failed; }
+};
+
+Answer answer_of(int status, const ares_addrinfo* info) {
+  if (info == nullptr || info->nodes == nullptr) {
+    if (status == ARES_ENOTFOUND || status == ARES_EBADNAME) return {.kind = Answer::no_such_name};
+    if (status == ARES_ENODATA || status == ARES_SUCCESS) return {.kind = Answer::no_address};
+    return {.kind = Answer::failed, .error = ares_strerror(status)};
+  }
+  Answer answer{.kind = Answer::found,
+                .lifetime = std::chrono::seconds(std::clamp(info->nodes->ai_ttl, 300, 3600))};
+  for (const ares_addrinfo_node* node = info->nodes; node != nullptr; node = node->ai_next) {
+    answer.addresses.push_back(
+        node->ai_family == AF_INET
+            ? address_of(reinterpret_cast<sockaddr_in*>(node->ai_addr)->sin_addr)
+            : address_of(reinterpret_cast<sockaddr_in6*>(node->ai_addr)->sin6_addr));
+  }
+  return answer;
+}
+
+// `take` is called from within c-ares, perhaps before this returns, unless the channel is closed
+// first.
+void ask(ares_channel channel, const std::string& name, int family,
+         std::function<void(Answer)> take) {
+  using Take = decltype(take);
+  ares_addrinfo_hints hints{};
+  hints.ai_family = family;
+  hints.ai_flags = ARES_AI_NOSORT;  // Sorting would open a socket for each address.
+  const auto answered = [](void* argument, int status, int /*timeouts*/, ares_addrinfo* info) {
+    const std::unique_ptr<Take> taker(static_cast<Take*>(argument));
+    const std::unique_ptr<ares_addrinfo, void (*)(ares_addrinfo*)> owner(info, ares_freeaddrinfo);
+    if (status != ARES_EDESTRUCTION) (*taker)(answer_of(status, info));
+  };
+  ares_getaddrinfo(channel, name.c_str(), nullptr, &hints, answered, new Take(std::move(take)));
+}
+
+// A final dot keeps the machine's search domains off a name. They would turn a dead public name
+// into a host of the local network, and tell that network's servers of it. Only a name of one label
+// is meant for them.
+std::string name_to_ask(const std::string& host) {
+  return host.find('.') == std::string::npos || host.ends_with('.') ? host : host + '.';
+}
+
 // IPv4 first, since a broken IPv6 route costs a whole timeout; but an IPv6 address second, for a
 // machine that has nothing else. Sorted, so that the hosts of one server agree on its address.
-std::vector<Address> addresses_to_try(const ares_addrinfo& found) {
-  std::vector<Address> all;
-  for (const ares_addrinfo_node* node = found.nodes; node != nullptr; node = node->ai_next) {
-    all.push_back(node->ai_family == AF_INET
-                      ? address_of(reinterpret_cast<sockaddr_in*>(node->ai_addr)->sin_addr)
-                      : address_of(reinterpret_cast<sockaddr_in6*>(node->ai_addr)->sin6_addr));
-  }
+std::vector<Address> addresses_to_try(std::vector<Address> all, const std::vector<Address>& more) {
+  all.insert(all.end(), more.begin(), more.end());
   std::sort(all.begin(), all.end());
   all.erase(std::unique(all.begin(), all.end()), all.end());
   const auto v6 = std::find_if(all.begin(), all.end(), [](const Address& a) { return a.is_v6(); });
@@ -72,67 +127,44 @@ void NameCache::prefer(std::string_view name, const Address& address) {
   }
 }
 
+void NameCache::forget_if_partial(std::string_view name) {
+  const std::lock_guard lock(mutex_);
+  Cached* cached = cache_.find(name);
+  if (cached != nullptr && cached->resolution.is_partial) cached->expires = {};
+}
+
 struct Resolver::LookUp {
-  Resolver& resolver;
   std::string name;
-  Done done;
-  int family = AF_UNSPEC;
-
-  static void ask(std::unique_ptr<LookUp> look_up) {
-    ares_addrinfo_hints hints{};
-    hints.ai_family = look_up->family;
-    hints.ai_flags = ARES_AI_NOSORT;  // Sorting would open a socket for each address.
-    const Resolver& resolver = look_up->resolver;
-    const std::string name = look_up->name;
-    ares_getaddrinfo(resolver.channel_, name.c_str(), nullptr, &hints, &answered,
-                     look_up.release());
-  }
-
-  static void answered(void* self, int status, int /*timeouts*/, ares_addrinfo* answer) {
-    std::unique_ptr<LookUp> look_up(static_cast<LookUp*>(self));
-    const std::unique_ptr<ares_addrinfo, void (*)(ares_addrinfo*)> found(answer, ares_freeaddrinfo);
-    if (status == ARES_EDESTRUCTION) return;
-    // Of two answers, c-ares reports the later. "No IPv6 address" may hide a passing failure.
-    if (status == ARES_ENODATA && std::exchange(look_up->family, AF_INET) == AF_UNSPEC)
-      return ask(std::move(look_up));
-
-    Resolution resolution;
-    std::chrono::milliseconds lifetime = look_up->resolver.options_.failure_lifetime;
-    if (found && found->nodes != nullptr) {
-      resolution.addresses = addresses_to_try(*found);
-      lifetime = std::chrono::seconds(std::clamp(found->nodes->ai_ttl, 300, 3600));
-    } else if (status == ARES_ENOTFOUND || status == ARES_ENODATA || status == ARES_EBADNAME) {
-      resolution = {.error = "no such host name", .no_such_name = true};
-      lifetime = 1min;
-    } else {
-      resolution.error = std::string("cannot look up the host name: ") + ares_strerror(status);
-    }
-    look_up->resolver.cache_.put(look_up->name, resolution, lifetime);
-    // Not called from here: what it throws could not pass through c-ares.
-    look_up->resolver.loop_.post(
-        [done = std::move(look_up->done), resolution] { done(resolution); });
-  }
+  Done done;  // empty once it has been called
+  Answer ipv4;
+  Answer ipv6;
 };
 
 Resolver::Resolver(EventLoop& loop, NameCache& cache, ResolverOptions options)
     : loop_(loop),
       options_(std::move(options)),
       cache_(cache),
-      alarm_(loop, [this] { check_timeouts(); }) {}
+      alarm_(loop, [this] { check_timeouts(); }),
+      hosts_file_(nullptr, ares_destroy),
+      servers_(nullptr, ares_destroy) {}
 
-Resolver::~Resolver() {
-  if (channel_ != nullptr) ares_destroy(channel_);
+Resolver::~Resolver() = default;
+
+const FixedAddresses* Resolver::fixed_for(const Url& url) const {
+  if (url.host_is_address()) return nullptr;
+  for (const FixedAddresses& fixed : options_.fixed) {
+    if ((fixed.host == url.host() || fixed.host == "*") &&
+        (fixed.port == url.port() || fixed.port == 0)) {
+      return &fixed;
+    }
+  }
+  return nullptr;
 }
 
 void Resolver::resolve(const Url& url, Done done) {
   const std::string_view host = url.host();
   if (url.host_is_address()) return done({.addresses = {Address::parse(host).value()}});
-  for (const FixedAddresses& fixed : options_.fixed) {
-    if ((fixed.host == host || fixed.host == "*") &&
-        (fixed.port == url.port() || fixed.port == 0)) {
-      return done({.addresses = fixed.addresses});
-    }
-  }
+  if (const FixedAddresses* fixed = fixed_for(url)) return done({.addresses = fixed->addresses});
   if (const auto cached = cache_.find(host)) return done(*cached);
   if (host == "localhost" || host.ends_with(".localhost")) {  // RFC 6761
     const Resolution loopback{.addresses = {*Address::parse("127.0.0.1"), *Address::parse("::1")}};
@@ -140,16 +172,82 @@ void Resolver::resolve(const Url& url, Done done) {
     return done(loopback);
   }
 
-  if (channel_ == nullptr) open_channel();
-  LookUp::ask(std::make_unique<LookUp>(LookUp{*this, std::string(host), std::move(done)}));
+  if (!servers_) {
+    hosts_file_ = open_channel("f");
+    servers_ = open_channel("b");
+  }
+  // An entry in the hosts file stands for both families, so then no server is asked about either.
+  const auto look_up = std::make_shared<LookUp>(LookUp{std::string(host), std::move(done)});
+  ask(hosts_file_.get(), look_up->name, AF_UNSPEC, [this, look_up](Answer answer) {
+    if (answer.kind != Answer::found) return ask_servers(look_up);
+    look_up->ipv4 = std::move(answer);
+    look_up->ipv6.kind = Answer::no_address;
+    conclude(*look_up);
+  });
+}
+
+void Resolver::ask_servers(const std::shared_ptr<LookUp>& look_up) {
+  const std::string name = name_to_ask(look_up->name);
+  const auto ask_about = [&](int family, Answer& place) {
+    ++open_questions_;
+    ask(servers_.get(), name, family, [this, look_up, &place](Answer answer) {
+      --open_questions_;
+      place = std::move(answer);
+      on_answer(look_up);
+    });
+  };
+  if (open_questions_ >= most_open_questions) {
+    look_up->ipv6 = {.kind = Answer::failed, .error = "too many questions are unanswered"};
+  }
+  ask_about(AF_INET, look_up->ipv4);
+  if (look_up->ipv6.kind == Answer::pending) ask_about(AF_INET6, look_up->ipv6);
   alarm_.ring_by(EventLoop::Clock::now() + tick);
 }
 
-void Resolver::open_channel() {
+void Resolver::on_answer(const std::shared_ptr<LookUp>& look_up) {
+  const Answer::Kind ipv4 = look_up->ipv4.kind;
+  const Answer::Kind ipv6 = look_up->ipv6.kind;
+  if (ipv4 != Answer::pending && ipv6 != Answer::pending) return conclude(*look_up);
+  // The other answer is then the only hope, and gets all its time. Some servers say "no such name"
+  // when they mean "no IPv6 address".
+  if (ipv4 == Answer::no_address || (ipv4 == Answer::pending && ipv6 != Answer::found)) return;
+  const auto due =
+      EventLoop::Clock::now() + (ipv4 == Answer::found ? wait_for_ipv6 : wait_for_ipv4);
+  half_answered_.emplace(due, look_up);
+  alarm_.ring_by(due);
+}
+
+// Called again if an answer comes after the wait for it, which then reaches only the cache.
+void Resolver::conclude(LookUp& look_up) {
+  const Answer& ipv4 = look_up.ipv4;
+  const Answer& ipv6 = look_up.ipv6;
+  if (!look_up.done && !(ipv4.is_conclusive() && ipv6.is_conclusive())) return;
+
+  Resolution resolution{.addresses = addresses_to_try(ipv4.addresses, ipv6.addresses)};
+  std::chrono::milliseconds lifetime = options_.failure_lifetime;
+  if (!resolution.addresses.empty()) {
+    resolution.is_partial = !ipv4.is_conclusive() || !ipv6.is_conclusive();
+    lifetime = ipv4.kind == Answer::found ? ipv4.lifetime : ipv6.lifetime;
+  } else if (ipv4.kind == Answer::no_such_name || (ipv4.is_conclusive() && ipv6.is_conclusive())) {
+    resolution = {.error = "no such host name", .no_such_name = true};
+    lifetime = 1min;
+  } else {
+    resolution.error = std::string("cannot look up the host name: ") +
+                       (ipv4.kind == Answer::failed ? ipv4.error : ipv6.error);
+  }
+  cache_.put(look_up.name, resolution, lifetime);
+  if (!look_up.done) return;
+  // Not called from here: what it throws could not pass through c-ares.
+  loop_.post([done = std::exchange(look_up.done, {}), resolution] { done(resolution); });
+}
+
+// `sources` is c-ares's "f" for the hosts file, or "b" for name servers.
+Resolver::Channel Resolver::open_channel(std::string sources) {
   static std::once_flag initialised;
   std::call_once(initialised, [] { require(ares_library_init(ARES_LIB_INIT_ALL)); });
 
   ares_options options{};
+  options.lookups = sources.data();
   options.tries = 3;  // Each waits twice as long as the last.
   options.timeout = static_cast<int>(
       std::clamp<std::chrono::milliseconds>(options_.timeout / 7, 50ms, 2s).count());
@@ -158,25 +256,31 @@ void Resolver::open_channel() {
     auto* resolver = static_cast<Resolver*>(self);
     resolver->loop_.watch(
         socket, {read != 0, write != 0}, [resolver](int ready, EventLoop::Readiness readiness) {
-          ares_process_fd(resolver->channel_, readiness.read ? ready : ARES_SOCKET_BAD,
+          ares_process_fd(resolver->servers_.get(), readiness.read ? ready : ARES_SOCKET_BAD,
                           readiness.write ? ready : ARES_SOCKET_BAD);
         });
   };
   // The machine's search domains belong with its own servers.
   const int no_domains = options_.servers.empty() ? 0 : ARES_OPT_DOMAINS;
-  require(
-      ares_init_options(&channel_, &options,
-                        ARES_OPT_TRIES | ARES_OPT_TIMEOUTMS | ARES_OPT_SOCK_STATE_CB | no_domains));
-  if (!options_.servers.empty()) {
-    require(ares_set_servers_ports_csv(channel_, options_.servers.c_str()));
-  }
+  ares_channel opened = nullptr;
+  require(ares_init_options(&opened, &options,
+                            ARES_OPT_TRIES | ARES_OPT_TIMEOUTMS | ARES_OPT_LOOKUPS |
+                                ARES_OPT_SOCK_STATE_CB | no_domains));
+  Channel channel(opened, ares_destroy);
+  if (!options_.servers.empty())
+    require(ares_set_servers_ports_csv(opened, options_.servers.c_str()));
+  return channel;
 }
 
 void Resolver::check_timeouts() {
-  ares_process_fd(channel_, ARES_SOCKET_BAD, ARES_SOCKET_BAD);
-  timeval unused{};
-  const bool has_queries = ares_timeout(channel_, nullptr, &unused) != nullptr;
-  if (has_queries) alarm_.ring_by(EventLoop::Clock::now() + tick);
+  ares_process_fd(servers_.get(), ARES_SOCKET_BAD, ARES_SOCKET_BAD);
+  const EventLoop::Clock::time_point now = EventLoop::Clock::now();
+  while (!half_answered_.empty() && half_answered_.begin()->first <= now) {
+    const auto look_up = half_answered_.extract(half_answered_.begin()).mapped().lock();
+    if (look_up) conclude(*look_up);
+  }
+  if (!half_answered_.empty()) alarm_.ring_by(half_answered_.begin()->first);
+  if (open_questions_ > 0) alarm_.ring_by(now + tick);
 }
 
 }  // namespace crawler

@@ -3,6 +3,8 @@
 
 #include <chrono>
 #include <functional>
+#include <map>
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -36,6 +38,7 @@ struct Resolution {
   std::vector<Address> addresses;  // in the order to try them
   std::string error;               // when there are none
   bool no_such_name = false;       // a server said so, which shows that the network is up
+  bool is_partial = false;         // the question about IPv4 or about IPv6 has had no answer
 };
 
 // The answers that the resolvers of all threads have had. Any thread may call anything.
@@ -47,6 +50,8 @@ class NameCache {
   void put(std::string_view name, const Resolution& resolution, std::chrono::milliseconds lifetime);
   // Puts an address that works ahead of those that did not.
   void prefer(std::string_view name, const Address& address);
+  // For when no address works: one of the missing family may.
+  void forget_if_partial(std::string_view name);
 
  private:
   struct Cached {
@@ -58,7 +63,8 @@ class NameCache {
   LruCache<Cached> cache_;
 };
 
-// For the thread of its event loop.
+// For the thread of its event loop. It asks about IPv4 and IPv6 apart, since either question may
+// fail or go unanswered alone.
 class Resolver {
  public:
   using Done = std::function<void(const Resolution&)>;
@@ -68,20 +74,34 @@ class Resolver {
 
   // Calls `done` before returning if the answer is at hand, else from the loop.
   void resolve(const Url& url, Done done);
-  // Puts an address that works ahead of those that did not.
+  // Whether --resolve gives the addresses of the URL's host.
+  bool is_fixed(const Url& url) const { return fixed_for(url) != nullptr; }
+
+  // As in NameCache.
+  void forget_if_partial(const Url& url) { cache_.forget_if_partial(url.host()); }
   void prefer(const Url& url, const Address& address) { cache_.prefer(url.host(), address); }
 
  private:
   struct LookUp;
 
-  void open_channel();
+  using Channel = std::unique_ptr<ares_channeldata, void (*)(ares_channeldata*)>;
+
+  const FixedAddresses* fixed_for(const Url& url) const;
+  Channel open_channel(std::string sources);
+  void ask_servers(const std::shared_ptr<LookUp>& look_up);
+  void on_answer(const std::shared_ptr<LookUp>& look_up);
+  void conclude(LookUp& look_up);
   void check_timeouts();
 
   EventLoop& loop_;
   ResolverOptions options_;
   NameCache& cache_;
   EventLoop::Alarm alarm_;
-  ares_channeldata* channel_ = nullptr;
+  // Look-ups that have one answer, by when they stop waiting for the other.
+  std::multimap<EventLoop::Clock::time_point, std::weak_ptr<LookUp>> half_answered_;
+  size_t open_questions_ = 0;
+  Channel hosts_file_;
+  Channel servers_;
 };
 
 }  // namespace crawler

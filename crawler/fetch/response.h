@@ -20,7 +20,8 @@ enum class Failure : uint8_t {
   none,
   unreachable,  // nothing was sent
   untrusted,    // the certificate
-  // A kept connection proved dead when the request was sent on it. Nobody is to blame: ask again.
+  // The connection could not carry the request, as when the server had just closed a kept one.
+  // Nobody is to blame, and a new connection may: ask again.
   stale_connection,
   timeout,
   cut_off,    // the connection ended before the answer did

@@ -7,8 +7,10 @@
 
 #include <algorithm>
 #include <charconv>
+#include <system_error>
 #include <utility>
 
+#include "crawler/fetch/request_headers.h"
 #include "crawler/web/html/content_type.h"
 #include "crawler/web/one_of.h"
 
@@ -59,6 +61,13 @@ std::optional<T> leading_number(std::string_view text) {
   T number{};
   if (std::from_chars(text.begin(), text.end(), number).ec != std::errc()) return std::nullopt;
   return number;
+}
+
+// The proxy's answer to CONNECT, or 0.
+long tunnel_status(CURL* handle) {
+  long status = 0;
+  curl_easy_getinfo(handle, CURLINFO_HTTP_CONNECTCODE, &status);
+  return status;
 }
 
 }  // namespace
@@ -112,10 +121,12 @@ void Transfer::set_fixed_options() {
 
   set(CURLOPT_CAINFO, static_cast<char*>(nullptr));
   set(CURLOPT_CAPATH, static_cast<char*>(nullptr));
-  set(CURLOPT_SSL_CTX_DATA, &transport_);
+  set(CURLOPT_SSL_CTX_DATA, this);
   set(
-      CURLOPT_SSL_CTX_FUNCTION, +[](CURL*, void* context, Transport* transport) {
-        return transport->trust(context) ? CURLE_OK : CURLE_SSL_CACERT_BADFILE;
+      CURLOPT_SSL_CTX_FUNCTION, +[](CURL*, void* context, Transfer* self) {
+        return self->guarded([&] { return self->set_up_tls(context); }) != 0
+                   ? CURLE_OK
+                   : CURLE_SSL_CACERT_BADFILE;
       });
 
   set(CURLOPT_OPENSOCKETDATA, this);
@@ -131,11 +142,8 @@ void Transfer::set_fixed_options() {
   set(CURLOPT_PREREQDATA, this);
   set(
       CURLOPT_PREREQFUNCTION, +[](Transfer* self, char*, char*, int, int) {
-        self->progress_.sent = true;
-        self->progress_.sent_at = self->progress_.moved_at = Clock::now();
-        self->response_.date = storage::wall_now();
-        self->hear_what_is_sent(true);
-        return CURL_PREREQFUNC_OK;
+        return self->guarded([&] { return self->on_connected(); }) != 0 ? CURL_PREREQFUNC_OK
+                                                                        : CURL_PREREQFUNC_ABORT;
       });
   set(CURLOPT_HEADERDATA, this);
   set(
@@ -157,9 +165,47 @@ void Transfer::set_fixed_options() {
       });
 }
 
-void Transfer::set_headers(const std::vector<std::string>& extra) {
-  if (extra.empty() && has_usual_headers_) return;
-  has_usual_headers_ = extra.empty();
+void Transfer::set_route(const Address* address) {
+  const Url& url = *request_->url;
+  if (transport_.proxy_takes_addresses()) {
+    // libcurl must never look a name up itself, past the address guard and --dns-server.
+    const std::string& proxy =
+        address != nullptr ? transport_.options().proxy : transport_.naming_proxy();
+    curl_easy_setopt(handle(), CURLOPT_PROXY, proxy.c_str());
+  }
+  curl_easy_setopt(handle(), CURLOPT_REQUEST_TARGET,
+                   address != nullptr ? std::string(url.target()).c_str() : nullptr);
+  connect_to_.reset();
+  if (address != nullptr) response_.address = address->text();
+  if (address != nullptr && !url.host_is_address()) {
+    const std::string rule =
+        address->is_v6() ? "::[" + response_.address + "]:" : "::" + response_.address + ":";
+    connect_to_.reset(curl_slist_append(nullptr, rule.c_str()));
+    if (!connect_to_) throw std::bad_alloc();
+  }
+  curl_easy_setopt(handle(), CURLOPT_CONNECT_TO, connect_to_.get());
+}
+
+void Transfer::set_tls_options() {
+  const Url& url = *request_->url;
+  curl_easy_setopt(handle(), CURLOPT_HTTP_VERSION,
+                   long{transport_.avoids_http2(url.authority()) ? CURL_HTTP_VERSION_1_1
+                                                                 : CURL_HTTP_VERSION_2TLS});
+  // libcurl reuses a connection or a TLS session only for the same host, port and values of these.
+  const bool verifies = !transport_.is_insecure(url);
+  curl_easy_setopt(handle(), CURLOPT_SSL_VERIFYPEER, verifies ? 1L : 0L);
+  curl_easy_setopt(handle(), CURLOPT_SSL_VERIFYHOST, verifies ? 2L : 0L);
+}
+
+void Transfer::set_headers() {
+  const std::vector<std::string>& extra = request_->headers;
+  // libcurl leaves this out if the list below has a Referer.
+  const std::string referer = referer_value(request_->referrer, *request_->url);
+  curl_easy_setopt(handle(), CURLOPT_REFERER, referer.empty() ? nullptr : referer.c_str());
+
+  const std::string_view accept = accept_header(request_->destination, *request_->url);
+  if (extra.empty() && accept == usual_accept_) return;
+  usual_accept_ = extra.empty() ? accept : "";
   curl_slist* list = nullptr;
   // Given apart, these join the site's cookies in the one header that a request may have.
   constexpr std::string_view cookie = "cookie:";
@@ -173,11 +219,14 @@ void Transfer::set_headers(const std::vector<std::string>& extra) {
     }
   }
   curl_easy_setopt(handle(), CURLOPT_COOKIE, cookies.empty() ? nullptr : cookies.c_str());
-  // A plain header, so that libcurl leaves the body as it came.
-  if (std::none_of(extra.begin(), extra.end(), [](const std::string& header) {
-        return starts_with_ignoring_case(header, "accept-encoding:");
-      })) {
-    list = curl_slist_append(list, "Accept-Encoding: gzip, deflate, br, zstd");
+  // Accept-Encoding is a plain header, so that libcurl leaves the body as it came.
+  for (const std::string_view usual : {accept, accept_encoding_header}) {
+    const std::string_view name = usual.substr(0, usual.find(':') + 1);
+    if (std::none_of(extra.begin(), extra.end(), [&](const std::string& header) {
+          return starts_with_ignoring_case(header, name);
+        })) {
+      list = curl_slist_append(list, std::string(usual).c_str());
+    }
   }
   headers_.reset(list);
   curl_easy_setopt(handle(), CURLOPT_HTTPHEADER, list);
@@ -201,25 +250,10 @@ void Transfer::prepare(const Request& request, const Address* address,
   const Url& url = *request_->url;
   // TLS hands over one record at a time, and needs memory of its own.
   curl_easy_setopt(handle(), CURLOPT_BUFFERSIZE, url.is_https() ? 16L << 10 : 48L << 10);
-  if (url.is_https()) {
-    curl_easy_setopt(handle(), CURLOPT_HTTP_VERSION,
-                     long{transport_.avoids_http2(url.authority()) ? CURL_HTTP_VERSION_1_1
-                                                                   : CURL_HTTP_VERSION_2TLS});
-  }
+  if (url.is_https()) set_tls_options();
   curl_easy_setopt(handle(), CURLOPT_URL, std::string(url.href()).c_str());
-  if (address != nullptr) {
-    curl_easy_setopt(handle(), CURLOPT_REQUEST_TARGET, std::string(url.target()).c_str());
-    response_.address = address->text();
-    connect_to_.reset();
-    if (!url.host_is_address()) {
-      const std::string rule =
-          address->is_v6() ? "::[" + response_.address + "]:" : "::" + response_.address + ":";
-      connect_to_.reset(curl_slist_append(nullptr, rule.c_str()));
-      if (!connect_to_) throw std::bad_alloc();
-    }
-    curl_easy_setopt(handle(), CURLOPT_CONNECT_TO, connect_to_.get());
-  }
-  set_headers(request_->headers);
+  set_route(address);
+  set_headers();
   if (std::exchange(has_cookies_, !request_->cookies.empty())) {
     curl_easy_setopt(handle(), CURLOPT_COOKIELIST, "ALL");
   }
@@ -229,16 +263,51 @@ void Transfer::prepare(const Request& request, const Address* address,
 }
 
 int Transfer::open_socket(int family, int type, int protocol) {
+  if (refuses_to_resend()) return CURL_SOCKET_BAD;
   const int socket = ::socket(family, type | SOCK_CLOEXEC, protocol);
+  progress_.socket_error = socket < 0 ? errno : 0;
   if (socket < 0) return socket;
+  progress_.has_new_connection = true;
   ++connections_->now;
   if (connections_->are_too_many()) curl_easy_setopt(handle(), CURLOPT_FORBID_REUSE, 1L);
   return socket;
 }
 
+bool Transfer::set_up_tls(void* ssl_context) {
+  chain_fault_ = transport_.tls().set_up(ssl_context, request_->url->host());
+  return chain_fault_ != nullptr || transport_.is_insecure(*request_->url);
+}
+
+// Called whenever libcurl looks for a connection. If the request has been sent already, libcurl is
+// about to send it again at once, with no regard for the host's delay. Then the transfer fails.
+bool Transfer::refuses_to_resend() {
+  if (!progress_.sent) return false;
+  if (response_.failure != Failure::none) return true;
+  const Url& url = *request_->url;
+  if (!progress_.has_new_connection) {
+    fail(Failure::stale_connection, "the server closed a kept connection");
+  } else if (url.is_https() && !transport_.avoids_http2(url.authority())) {
+    // On a new connection, only an HTTP/2 server's refusal of the stream leads here.
+    transport_.avoid_http2(url.authority());
+    fail(Failure::stale_connection, "the server refused the request over HTTP/2");
+  } else {
+    fail(Failure::cut_off, "the server refused the request");
+  }
+  return true;
+}
+
+bool Transfer::on_connected() {
+  if (refuses_to_resend()) return false;
+  progress_.sent = true;
+  progress_.sent_at = progress_.moved_at = Clock::now();
+  response_.date = storage::wall_now();
+  response_.is_insecure = transport_.is_insecure(*request_->url);
+  hear_what_is_sent(true);
+  return true;
+}
+
 // Only a verbose handle tells, and that also words a dozen messages for each request.
 void Transfer::hear_what_is_sent(bool is_wanted) {
-  if (is_wanted) response_.request.clear();  // libcurl sends again if its connection was dead.
   curl_easy_setopt(handle(), CURLOPT_VERBOSE, is_wanted ? 1L : 0L);
 }
 
@@ -365,19 +434,53 @@ void Transfer::classify(int code) {
     transport_.avoid_http2(request_->url->authority());
   const std::string detail = error_[0] != '\0' ? error_.data() : curl_easy_strerror(result);
   if (result == CURLE_PEER_FAILED_VERIFICATION || result == CURLE_SSL_CACERT_BADFILE) {
-    fail(Failure::untrusted, detail + " (--cacert names the certificates to trust)");
+    fail_to_verify(detail);
   } else if (result == header_too_large && progress_.sent) {
     fail(Failure::permanent, "a header is over 100 KiB");
   } else if (result == CURLE_URL_MALFORMAT) {
     fail(Failure::permanent, detail);
   } else if (result == CURLE_UNSUPPORTED_PROTOCOL && progress_.sent) {
     fail(Failure::cut_off, "the answer is not HTTP");
+  } else if (progress_.sent) {
+    fail(Failure::cut_off, detail);
   } else {
-    fail(progress_.sent ? Failure::cut_off : Failure::unreachable, detail);
+    fail_to_connect(code, detail);
   }
 }
 
-Response Transfer::finish(int code) {
+void Transfer::fail_to_connect(int code, std::string detail) {
+  if (detail.starts_with("Unsupported proxy")) {  // libcurl goes on to quote it, password and all.
+    detail = "the URL of --proxy cannot be read: percent-encode its user and password";
+  } else if (code == CURLE_COULDNT_CONNECT) {
+    long error = progress_.socket_error;
+    if (error == 0) curl_easy_getinfo(handle(), CURLINFO_OS_ERRNO, &error);
+    progress_.reach = error == ECONNREFUSED ? Reach::refused : Reach::no_route;
+    if (error != 0) detail += " (" + std::generic_category().message(static_cast<int>(error)) + ')';
+  } else if (code == CURLE_OPERATION_TIMEDOUT) {
+    progress_.reach = Reach::no_answer;
+  } else if (tunnel_status(handle()) >= 400 && !response_.address.empty()) {
+    detail += " (with --resolve, the proxy must allow CONNECT to that address and port)";
+  }
+  fail(Failure::unreachable, std::move(detail));
+}
+
+void Transfer::fail_to_verify(const std::string& detail) {
+  const Url& url = *request_->url;
+  if (starts_with_ignoring_case(transport_.options().proxy, "https://") &&
+      (!url.is_https() || tunnel_status(handle()) / 100 != 2)) {
+    return fail(Failure::untrusted, "the proxy's certificate was refused: " + detail +
+                                        " (--cacert names the certificates to trust)");
+  }
+  const ChainFault fault = chain_fault_ ? *chain_fault_ : ChainFault{.lacks_only_a_root = true};
+  progress_.missing_issuer = fault.missing_issuer;
+  fail(fault.is_transient ? Failure::unreachable : Failure::untrusted,
+       fmt::format("{}{}{} ({}--insecure {} accepts any certificate from this host)", detail,
+                   fault.issuer_error.empty() ? "" : "; ", fault.issuer_error,
+                   fault.lacks_only_a_root ? "--cacert names the certificates to trust, or " : "",
+                   url.authority()));
+}
+
+Transfer::Result Transfer::finish(int code) {
   --connections_->in_use;
   if (exception_) std::rethrow_exception(std::exchange(exception_, nullptr));
   classify(code);
@@ -406,7 +509,8 @@ Response Transfer::finish(int code) {
       response_.request.replace(place, version.size(), " HTTP/1.1\r\n");
     }
   }
-  return std::exchange(response_, {});
+  chain_fault_.reset();
+  return {std::exchange(response_, {}), progress_.reach, std::move(progress_.missing_issuer)};
 }
 
 }  // namespace crawler

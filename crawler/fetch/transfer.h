@@ -28,6 +28,9 @@ struct ConnectionCount {
   bool are_too_many() const { return now > most && now - in_use > most / 4; }
 };
 
+// How far a request that was never sent got. The further, the more its error tells.
+enum class Reach : uint8_t { no_route, no_answer, refused, connected };
+
 class Transfer {
  public:
   using Clock = std::chrono::steady_clock;
@@ -43,21 +46,33 @@ class Transfer {
   bool resume(Clock::time_point now);
   // True if it has made no real progress for the timeout, or does not end. Then finish it.
   bool has_timed_out(Clock::time_point now);
+  struct Result {
+    Response response;
+    Reach reach = Reach::connected;
+    std::string missing_issuer;  // the URL of a certificate with which another try may succeed
+  };
   // Takes libcurl's result code.
-  Response finish(int code);
+  Result finish(int code);
   bool can_be_reused() const;
 
  private:
   using List = std::unique_ptr<curl_slist, void (*)(curl_slist*)>;
 
   void set_fixed_options();
-  void set_headers(const std::vector<std::string>& extra);
+  void set_route(const Address* address);
+  void set_tls_options();
+  void set_headers();
+  bool set_up_tls(void* ssl_context);
+  bool refuses_to_resend();
+  bool on_connected();
   int open_socket(int family, int type, int protocol);
   size_t on_header(std::string_view line);
   size_t on_body(std::string_view bytes);
   void hear_what_is_sent(bool is_wanted);
   size_t on_sent(std::string_view bytes);
   void classify(int code);
+  void fail_to_connect(int code, std::string detail);
+  void fail_to_verify(const std::string& detail);
   void fail(Failure failure, std::string error);
   // Keeps an exception from passing through libcurl.
   template <class Call>
@@ -68,7 +83,8 @@ class Transfer {
   List connect_to_;
   std::unique_ptr<void, void (*)(void*)> easy_;
   std::array<char, 256> error_{};
-  bool has_usual_headers_ = false;
+  std::string_view usual_accept_;                  // of `headers_`, unless they hold a caller's own
+  std::shared_ptr<const ChainFault> chain_fault_;  // of the last connection that it opened
   bool has_cookies_ = false;
 
   ConnectionCount* connections_ = nullptr;
@@ -76,6 +92,10 @@ class Transfer {
   Response response_;
   std::exception_ptr exception_;
   struct Progress {
+    bool has_new_connection = false;
+    int socket_error = 0;
+    Reach reach = Reach::connected;
+    std::string missing_issuer;
     bool sent = false;
     bool paused = false;
     bool may_skip = false;

@@ -1,42 +1,41 @@
 #include "crawler/fetch/transport.h"
 
 #include <curl/curl.h>
-#include <openssl/ssl.h>
 
+#include <algorithm>
 #include <stdexcept>
 
+#include "crawler/web/ascii.h"
+
 namespace crawler {
+namespace {
+
+std::string naming_form_of(const std::string& proxy) {
+  constexpr size_t scheme_size = 6;
+  if (starts_with_ignoring_case(proxy, "socks4://")) return "socks4a" + proxy.substr(scheme_size);
+  if (starts_with_ignoring_case(proxy, "socks5://")) return "socks5h" + proxy.substr(scheme_size);
+  return {};
+}
+
+}  // namespace
 
 Transport::Transport(TransportOptions options, storage::SpoolSpace& bodies)
-    : options_(std::move(options)), bodies_(bodies) {
+    : options_(std::move(options)),
+      bodies_(bodies),
+      tls_(options_.cacert),
+      naming_proxy_(naming_form_of(options_.proxy)) {
   if (curl_global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK) {
     throw std::runtime_error("cannot start libcurl");
   }
-  if (!options_.cacert.empty() && !load_certificates()) {
-    throw std::runtime_error("cannot read any PEM certificate from " + options_.cacert);
-  }
 }
 
-bool Transport::load_certificates() {
-  std::call_once(loaded_, [&] {
-    std::shared_ptr<X509_STORE> store(X509_STORE_new(), X509_STORE_free);
-    const char* file = options_.cacert.empty() ? curl_version_info(CURLVERSION_NOW)->cainfo
-                                               : options_.cacert.c_str();
-    if (!store || file == nullptr || X509_STORE_load_file(store.get(), file) != 1) return;
-    X509_STORE_set_flags(store.get(), X509_V_FLAG_TRUSTED_FIRST | X509_V_FLAG_PARTIAL_CHAIN);
-    certificates_ = std::move(store);
+bool Transport::is_insecure(const Url& url) const {
+  const std::vector<std::string>& hosts = options_.insecure_hosts;
+  if (hosts.empty() || !url.is_https()) return false;
+  const std::string with_port = std::string(url.host()) + ':' + std::to_string(url.port());
+  return std::any_of(hosts.begin(), hosts.end(), [&](const std::string& host) {
+    return host == url.host() || host == with_port;
   });
-  return certificates_ != nullptr;
-}
-
-bool Transport::trust(void* ssl_context) {
-  if (!load_certificates()) return false;
-  SSL_CTX_set1_cert_store(static_cast<SSL_CTX*>(ssl_context), certificates_.get());
-  // Most connections are waiting, and need no buffers meanwhile.
-  SSL_CTX_set_mode(static_cast<SSL_CTX*>(ssl_context), SSL_MODE_RELEASE_BUFFERS);
-  // Many servers end a body by closing the socket, without TLS's own farewell.
-  SSL_CTX_set_options(static_cast<SSL_CTX*>(ssl_context), SSL_OP_IGNORE_UNEXPECTED_EOF);
-  return true;
 }
 
 void Transport::avoid_http2(std::string_view authority) {

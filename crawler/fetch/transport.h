@@ -11,11 +11,10 @@
 #include <vector>
 
 #include "crawler/fetch/lru_cache.h"
+#include "crawler/fetch/tls.h"
 #include "crawler/web/address.h"
 #include "crawler/web/url.h"
 #include "storage/spool.h"
-
-struct x509_store_st;
 
 namespace crawler {
 
@@ -44,9 +43,14 @@ class Transport {
   const TransportOptions& options() const { return options_; }
   storage::SpoolSpace& bodies() const { return bodies_; }
 
-  // Makes an OpenSSL context trust our certificates. They are read once: libcurl would read them
-  // for each multi handle, at 37 ms and a megabyte a time.
-  bool trust(void* ssl_context);
+  Tls& tls() { return tls_; }
+  // Whether the URL is https, and the user has said not to verify its host's certificate.
+  bool is_insecure(const Url& url) const;
+
+  // Whether the proxy is socks4:// or socks5://, whose clients look names up themselves.
+  bool proxy_takes_addresses() const { return !naming_proxy_.empty(); }
+  // That proxy as socks4a:// or socks5h://, for a name that we could not look up.
+  const std::string& naming_proxy() const { return naming_proxy_; }
 
   // False if the rate limit has no room for more bytes now.
   bool take_bandwidth(size_t bytes);
@@ -56,12 +60,10 @@ class Transport {
   bool avoids_http2(std::string_view authority);
 
  private:
-  bool load_certificates();
-
   TransportOptions options_;
   storage::SpoolSpace& bodies_;
-  std::once_flag loaded_;
-  std::shared_ptr<x509_store_st> certificates_;
+  Tls tls_;
+  std::string naming_proxy_;
   std::mutex mutex_;
   Clock::time_point paid_until_;
   LruCache<bool> without_http2_{256 << 10};

@@ -16,7 +16,12 @@ bool Nginx::installed() {
 
 Nginx::Nginx(const NginxOptions& options) : tls_name_(options.tls_name) {
   if (options.tls_port != 0) tls_port_.number = options.tls_port;
-  if (!tls_name_.empty()) make_certificate();
+  if (!options.tls_chain.empty()) {
+    write_file(certificate(), options.tls_chain);
+    write_file(folder_ / "key.pem", options.tls_key);
+  } else if (!tls_name_.empty()) {
+    make_certificate();
+  }
   write_file(folder_ / "nginx.conf", configuration(options));
   process_ =
       std::make_unique<Process>(Command{.words = {require_program("nginx"), "-p", folder_.path(),

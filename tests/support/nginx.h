@@ -38,6 +38,10 @@ struct NginxOptions {
   std::uint16_t tls_port = 0;  // in place of a free one
   // If set, every request is passed to that port, and none is logged.
   std::uint16_t upstream_port = 0;
+  // If set, the certificates to send in place of the self-signed one, and the first one's key, in
+  // PEM.
+  std::string tls_chain;
+  std::string tls_key;
 };
 
 // One process on 127.0.0.1, with a configuration and logs of its own.

@@ -42,8 +42,10 @@ std::optional<Question> parse_question(std::string_view query) {
 
 }  // namespace
 
-DnsServer::DnsServer() : socket_(::socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0)) {
-  sockaddr_in local{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+DnsServer::DnsServer(std::uint16_t port)
+    : socket_(::socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0)) {
+  sockaddr_in local{
+      .sin_family = AF_INET, .sin_port = htons(port), .sin_addr = {htonl(INADDR_LOOPBACK)}};
   socklen_t size = sizeof local;
   auto* generic = reinterpret_cast<sockaddr*>(&local);
   if (::bind(socket_, generic, size) != 0 || ::getsockname(socket_, generic, &size) != 0) {
@@ -59,19 +61,27 @@ DnsServer::~DnsServer() {
   ::close(socket_);
 }
 
-void DnsServer::add(const std::string& name, const std::string& ipv4_address) {
+void DnsServer::add(const std::string& name, const std::string& address) {
+  const Family family = address == "::1" ? Family::ipv6 : Family::ipv4;
   std::string bytes(4, '\0');
-  if (::inet_pton(AF_INET, ipv4_address.c_str(), bytes.data()) != 1 || bytes[0] != 127) {
-    throw std::invalid_argument(ipv4_address + " is not a loopback address");
+  if (family == Family::ipv6) {
+    bytes = std::string(15, '\0') + '\1';
+  } else if (::inet_pton(AF_INET, address.c_str(), bytes.data()) != 1 || bytes[0] != 127) {
+    throw std::invalid_argument(address + " is not a loopback address");
   }
   const std::lock_guard lock(mutex_);
-  addresses_[name] = bytes;
+  addresses_[name][family] = bytes;
   failing_.erase(name);
 }
 
 void DnsServer::ignore(const std::string& name) {
+  ignore(name, Family::ipv4);
+  ignore(name, Family::ipv6);
+}
+
+void DnsServer::ignore(const std::string& name, Family family) {
   const std::lock_guard lock(mutex_);
-  ignored_.insert(name);
+  ignored_.emplace(name, family);
 }
 
 void DnsServer::fail(const std::string& name) {
@@ -108,20 +118,23 @@ std::optional<std::string> DnsServer::answer(std::string_view query) {
   if (!question) return std::nullopt;
   const std::lock_guard lock(mutex_);
   if (question->wants_ipv4) ++questions_[question->name];
-  if (ignored_.contains(question->name)) return std::nullopt;
+  const Family family = question->wants_ipv4 ? Family::ipv4 : Family::ipv6;
+  if (ignored_.contains({question->name, family})) return std::nullopt;
 
   const auto found = addresses_.find(question->name);
   const bool exists = found != addresses_.end();
   const bool fails = question->wants_ipv4 && failing_.contains(question->name);
-  const bool has_record = exists && question->wants_ipv4 && !fails;
+  const bool has_record = exists && found->second.contains(family) && !fails;
   std::string reply(query.substr(0, 2));               // the query's id
   reply += exists ? "\x85\x80"sv : "\x85\x83"sv;       // authoritative; no error or no such name
   reply += has_record ? "\0\1\0\1"sv : "\0\1\0\0"sv;   // questions and answers
   reply.append("\0\0\0\0"sv).append(question->bytes);  // no other sections
   if (fails) reply[3] = '\x82';
   if (has_record) {
-    // The question's name, type A, class IN, 300 seconds to live, four bytes.
-    reply.append("\xc0\x0c\0\1\0\1\0\0\x01\x2c\0\4"sv).append(found->second);
+    // The question's name, type and class, 300 seconds to live, and the address after its length.
+    const std::string& address = found->second.at(family);
+    reply.append("\xc0\x0c"sv).append(question->bytes.substr(question->bytes.size() - 4));
+    reply.append("\0\0\x01\x2c\0"sv).append(1, static_cast<char>(address.size())).append(address);
   }
   return reply;
 }

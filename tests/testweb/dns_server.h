@@ -15,12 +15,17 @@ namespace testweb {
 // Any other name does not exist. Nothing is ever forwarded. Usable from any thread.
 class DnsServer {
  public:
-  DnsServer();
+  enum class Family { ipv4, ipv6 };
+
+  // On any free port, unless one is given.
+  explicit DnsServer(std::uint16_t port = 0);
   ~DnsServer();
 
-  void add(const std::string& name, const std::string& ipv4_address = "127.0.0.1");
-  // Questions about this name get no answer at all.
+  // A name may have one loopback address of each family.
+  void add(const std::string& name, const std::string& address = "127.0.0.1");
+  // Questions about this name, or about one family of its addresses, get no answer at all.
   void ignore(const std::string& name);
+  void ignore(const std::string& name, Family family);
 
   // Questions about its IPv4 address get SERVFAIL, until it is added again.
   void fail(const std::string& name);
@@ -37,8 +42,8 @@ class DnsServer {
   int socket_;
   std::uint16_t port_ = 0;
   mutable std::mutex mutex_;
-  std::map<std::string, std::string> addresses_;  // four bytes each
-  std::set<std::string> ignored_;
+  std::map<std::string, std::map<Family, std::string>> addresses_;  // in network order
+  std::set<std::pair<std::string, Family>> ignored_;
   std::set<std::string> failing_;
   std::map<std::string, int> questions_;
   std::thread thread_;
