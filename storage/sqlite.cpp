@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 #include <sqlite3.h>
+#include <unicode/utf8.h>
+#include <unistd.h>
 
 #include <mutex>
 #include <stdexcept>
@@ -15,6 +17,43 @@ const char* start_of(std::string_view text) {
   return text.empty() ? "" : text.data();
 }
 
+// The text with U+FFFD for each ill-formed sequence. Nothing if it is valid UTF-8.
+std::optional<std::string> repaired_utf8(std::string_view text) {
+  const auto* bytes = reinterpret_cast<const uint8_t*>(text.data());
+  uint8_t all_bits = 0;
+  for (size_t i = 0; i < text.size(); ++i) all_bits |= bytes[i];
+  if (U8_IS_SINGLE(all_bits)) return std::nullopt;
+
+  std::string repaired;
+  for (size_t next = 0; next < text.size();) {
+    const size_t start = next;
+    UChar32 character = 0;
+    U8_NEXT(bytes, next, text.size(), character);
+    repaired += character < 0 ? "\uFFFD" : text.substr(start, next - start);
+  }
+  return repaired == text ? std::nullopt : std::optional(std::move(repaired));
+}
+
+// Readers and the writer meet in the -wal and -shm files, and a reader makes them if they are gone.
+bool can_share_log(const std::filesystem::path& database) {
+  std::error_code missing;
+  const std::filesystem::path file = std::filesystem::canonical(database, missing);
+  if (missing) return true;  // Opening it will say so.
+  const auto exists = [&](const char* suffix) {
+    return ::access((file.string() + suffix).c_str(), F_OK) == 0;
+  };
+  return (exists("-wal") && exists("-shm")) ||
+         (::access(file.c_str(), W_OK) == 0 && ::access(file.parent_path().c_str(), W_OK) == 0);
+}
+
+std::string file_uri(const std::filesystem::path& path) {
+  std::string uri = "file:";
+  for (const char c : path.string()) {
+    uri += c == '%' || c == '?' || c == '#' ? fmt::format("%{:02X}", int{c}) : std::string(1, c);
+  }
+  return uri;
+}
+
 }  // namespace
 
 Query::~Query() {
@@ -24,6 +63,7 @@ Query::~Query() {
 bool Query::next() {
   const int status = sqlite3_step(statement_);
   if (status != SQLITE_ROW && status != SQLITE_DONE) connection_.fail();
+  if (status == SQLITE_DONE) connection_.require_unchanged();
   return status == SQLITE_ROW;
 }
 
@@ -37,8 +77,10 @@ int64_t Query::integer(int column) const {
 }
 
 void Query::bind_one(std::string_view text) {
-  sqlite3_bind_text64(statement_, ++bound_, start_of(text), text.size(), SQLITE_STATIC,
-                      SQLITE_UTF8);
+  const std::optional<std::string> repaired = repaired_utf8(text);
+  if (repaired) text = *repaired;
+  sqlite3_bind_text64(statement_, ++bound_, start_of(text), text.size(),
+                      repaired ? SQLITE_TRANSIENT : SQLITE_STATIC, SQLITE_UTF8);
 }
 
 void Query::bind_one(OrNull value) {
@@ -46,6 +88,14 @@ void Query::bind_one(OrNull value) {
     sqlite3_bind_null(statement_, ++bound_);
   } else {
     bind_one(value.text);
+  }
+}
+
+void Query::bind_one(Verbatim value) {
+  if (repaired_utf8(value.bytes)) {
+    bind_one(Blob{value.bytes});
+  } else {
+    bind_one(OrNull{value.bytes});
   }
 }
 
@@ -64,19 +114,44 @@ Connection::Connection(const std::filesystem::path& path, Access access)
   // Memory statistics put a global lock around every allocation.
   std::call_once(configured, [] { sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0); });
 
-  int flags = SQLITE_OPEN_NOMUTEX;
-  flags |= access == Access::read ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE;
+  if (access == Access::read && !can_share_log(path)) {
+    open_without_locks();
+    return;
+  }
+  int flags = access == Access::read ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE;
   if (access == Access::create) flags |= SQLITE_OPEN_CREATE;
-  sqlite3* opened = nullptr;
   // An absolute path is never taken for a "file:" URI.
-  const int status = sqlite3_open_v2(path.empty() ? "" : std::filesystem::absolute(path).c_str(),
-                                     &opened, flags, nullptr);
+  open(path.empty() ? "" : std::filesystem::absolute(path).string(), flags);
+}
+
+void Connection::open(const std::string& name, int flags) {
+  sqlite3* opened = nullptr;
+  const int status = sqlite3_open_v2(name.c_str(), &opened, flags | SQLITE_OPEN_NOMUTEX, nullptr);
   handle_.reset(opened);
   if (status != SQLITE_OK) fail();
   sqlite3_busy_timeout(opened, 10'000);
-  // With the log's files left in place, a job on read-only media can still be read.
+  // With the log's files left in place, other programs can read a job on read-only media.
   int keep = 1;
   sqlite3_file_control(opened, "main", SQLITE_FCNTL_PERSIST_WAL, &keep);
+}
+
+// No writer has the database open, or both of the log's files would be there.
+void Connection::open_without_locks() {
+  const std::filesystem::path file = std::filesystem::canonical(path_);
+  unlocked_version_ = std::filesystem::last_write_time(file);
+  // An immutable database is read without its log, which after a crash holds the last commits.
+  const bool has_log = std::filesystem::exists(file.string() + "-wal");
+  open(file_uri(file) + (has_log ? "?vfs=unix-none" : "?immutable=1"),
+       SQLITE_OPEN_READONLY | SQLITE_OPEN_URI);
+  sqlite3_db_config(handle_.get(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
+  // In this mode the log's index is kept in memory, and not in the -shm file.
+  script("PRAGMA locking_mode = EXCLUSIVE");
+}
+
+void Connection::require_unchanged() const {
+  if (unlocked_version_ && std::filesystem::last_write_time(path_) != *unlocked_version_) {
+    throw std::runtime_error(path_.string() + " changed while it was being read: try again");
+  }
 }
 
 // The cache's size also sets that of SQLite's merge sort, which takes up to twice it while its

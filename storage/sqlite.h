@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <string_view>
 #include <type_traits>
 #include <unordered_map>
@@ -20,12 +21,17 @@ class Connection;
 struct OrNull {
   std::string_view text;
 };
+// Bytes that must come back as they are, such as an ETag. Stored as text if they are UTF-8, as a
+// blob if they are not, and as NULL when empty.
+struct Verbatim {
+  std::string_view bytes;
+};
 struct Blob {
   std::string_view bytes;
 };
 
 // One run of a prepared statement. Bound text must outlive it; text read from it lasts until
-// next().
+// next(). Other programs fail on text that is not UTF-8, so ill-formed bytes are bound as U+FFFD.
 class Query {
  public:
   Query(const Query&) = delete;
@@ -61,6 +67,7 @@ class Query {
   void bind_one(T value) { bind_integer(static_cast<int64_t>(value)); }
   void bind_one(std::string_view text);
   void bind_one(OrNull value);
+  void bind_one(Verbatim value);
   void bind_one(Blob value);
   void bind_integer(int64_t value);
   int64_t integer(int column) const;
@@ -74,6 +81,7 @@ class Connection {
  public:
   enum class Access { read, write, create };
 
+  // Reading needs no right to write the file or its folder.
   Connection(const std::filesystem::path& path, Access access);
   // A database without a name, for what outgrows `memory` bytes. It is one open transaction.
   Connection(size_t memory, const std::string& schema);
@@ -114,11 +122,16 @@ class Connection {
   friend class Query;
   sqlite3_stmt* prepared(const char* sql);
   int64_t changes() const;
+  void open(const std::string& name, int flags);
+  void open_without_locks();
+  void require_unchanged() const;
   [[noreturn]] void fail() const;
 
   std::filesystem::path path_;
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> handle_;
   std::unordered_map<const char*, sqlite3_stmt*> statements_;
+  // Set if the file is read without locks: the time of its last change.
+  std::optional<std::filesystem::file_time_type> unlocked_version_;
 };
 
 }  // namespace storage
