@@ -13,8 +13,8 @@ bool JobFolder::owns(const fs::path& path) const {
   const fs::path inside = fs::weakly_canonical(fs::absolute(path))
                               .lexically_relative(fs::weakly_canonical(fs::absolute(root_)));
   const fs::path top = root_ / *inside.begin();
-  return top == warcs() || top == seen() || top == secrets() || top == lock_file() ||
-         top.string().starts_with(database().string());
+  return top == warcs() || top == set_aside() || top == seen() || top == secrets() ||
+         top == lock_file() || top.string().starts_with(database().string());
 }
 
 bool JobFolder::holds_job() const {
@@ -62,7 +62,10 @@ void JobFolder::create(const std::function<void(CrawlDatabase&)>& fill) {
     CrawlDatabase::create(draft);
     {
       CrawlDatabase database(draft);
-      database.transaction([&] { fill(database); });
+      database.transaction([&] {
+        for (const auto& [name, value] : first_properties_) database.set_property(name, value);
+        fill(database);
+      });
       database.checkpoint();
     }
     publish(File::open_to_write(draft), database());

@@ -3,20 +3,28 @@
 
 #include <filesystem>
 #include <functional>
+#include <map>
 #include <optional>
+#include <string>
 
 #include "storage/crawl_database.h"
 #include "storage/file.h"
+#include "storage/set_aside.h"
 
 namespace storage {
 
 class JobFolder {
  public:
-  explicit JobFolder(std::filesystem::path root) : root_(std::move(root)) {}
+  using Properties = std::map<std::string, std::string>;
+
+  // If create() makes the job, it has these properties from its first moment.
+  explicit JobFolder(std::filesystem::path root, Properties first_properties = {})
+      : root_(std::move(root)), first_properties_(std::move(first_properties)) {}
 
   const std::filesystem::path& root() const { return root_; }
   std::filesystem::path database() const { return root_ / "crawl.db"; }
   std::filesystem::path warcs() const { return root_ / "warc"; }
+  std::filesystem::path set_aside() const { return set_aside_folder(warcs()); }
   std::filesystem::path seen() const { return root_ / "seen"; }
   std::filesystem::path secrets() const { return root_ / "secrets.json"; }
   // For what lasts one run.
@@ -46,6 +54,7 @@ class JobFolder {
   std::filesystem::path lock_file() const { return root_ / lock_name; }
 
   std::filesystem::path root_;
+  Properties first_properties_;
   std::optional<File> lock_;
 };
 

@@ -6,6 +6,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include "storage/set_aside.h"
 #include "storage/warc_encoder.h"
 
 namespace storage {
@@ -44,14 +45,9 @@ WarcWriter::WarcWriter(Options options, const std::vector<WarcRow>& committed)
         "move that file out of the job",
         uncommitted[0].string()));
   }
-  for (const fs::path& path : uncommitted) fs::remove(path);
-  if (!uncommitted.empty()) sync_folder(options_.folder);
-  for (const WarcRow& warc : committed) {
-    if (fs::file_size(options_.folder / warc.name) == warc.length) continue;
-    const File file = File::open_to_write(options_.folder / warc.name);
-    file.truncate(warc.length);
-    file.sync();
-  }
+  for (const fs::path& path : uncommitted) bytes_set_aside_ += set_aside_after(path, 0);
+  for (const WarcRow& warc : committed)
+    bytes_set_aside_ += set_aside_after(options_.folder / warc.name, warc.length);
   // Each run starts a file of its own, whose warcinfo holds that run's settings.
   if (!committed.empty()) current_.id = committed.back().id;
 }

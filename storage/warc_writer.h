@@ -24,9 +24,11 @@ class WarcWriter {
     bool follows_crash = true;  // only then can a file be newer than the last commit
   };
 
-  // Brings the folder back to the last commit: cuts each file to its committed length, and removes
-  // the job's files that no commit names. Changes nothing if a file is too short.
+  // Brings the folder back to the last commit. What lies past a file's committed length, and the
+  // job's files that no commit names, are set aside. Changes nothing if a file is too short.
   WarcWriter(Options options, const std::vector<WarcRow>& committed);
+
+  uint64_t bytes_set_aside() const { return bytes_set_aside_; }
 
   // Appends a batch's records, notes in each page where they went, and syncs them. Returns the
   // files that changed, for the transaction that commits the batch.
@@ -40,6 +42,7 @@ class WarcWriter {
   void sync();
 
   Options options_;
+  uint64_t bytes_set_aside_ = 0;
   WarcRow current_;  // its length includes the buffer
   std::optional<File> file_;
   std::string buffer_;

@@ -18,6 +18,11 @@ bool is_sound(const storage::JobFolder& folder, bool is_one_of_many) {
   const Audit audit = audit_job(folder, database, lasting_settings(database));
   Console console(false);
   for (const std::string& fault : audit.faults) console.say(printable(fault));
+  if (std::filesystem::exists(folder.set_aside()) &&
+      !std::filesystem::is_empty(folder.set_aside())) {
+    console.say(printable(folder.set_aside().string()) +
+                " holds records that were never committed. They are no part of the job.");
+  }
   if (!audit.faults.empty()) return false;
   fmt::print("ok: {}the database, {} and the seen set of {} agree\n",
              is_one_of_many ? "in " + printable(folder.root().string()) + ", " : "",

@@ -83,7 +83,7 @@ void audit_warcs(const storage::JobFolder& folder, storage::CrawlReader& databas
     return true;
   });
   audit.records = warcs.finish();
-  // After a crash, bytes past the commit are to be expected, and a resume cuts them off.
+  // After a crash, bytes past the commit are to be expected, and a resume sets them aside.
   if (database.number_property(property::run_is_open) != 0) return;
   for (const storage::WarcRow& warc : database.warcs()) {
     if (std::filesystem::file_size(folder.warcs() / warc.name) > warc.length) {

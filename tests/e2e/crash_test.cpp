@@ -5,6 +5,7 @@
 #include <csignal>
 #include <cstdlib>
 #include <random>
+#include <set>
 
 #include "tests/e2e/job.h"
 
@@ -141,6 +142,74 @@ TEST(TornRecord, IsCutOffAndClosedFilesAreUnchanged) {
   EXPECT_EQ(job.response(large.url()).payload().size(), 8 << 20);
   EXPECT_THAT(job.stored_urls(), SizeIs(61));
   for (const auto& [path, bytes] : closed) EXPECT_TRUE(read_file(path) == bytes) << path;
+}
+
+// A job that ran to its end, and then got back a crawl.db that was copied after five pages.
+class RestoredDatabase : public Test {
+ protected:
+  void SetUp() override {
+    Process crawl(job_.crawl_command({web_.url(), "--warc-size", "20K"}));
+    ASSERT_TRUE(job_.reaches(5));
+    ASSERT_THAT(run({{require_program("sqlite3"), "-readonly", database(),
+                      ".backup " + (job_.scratch() / "backup").string()}}),
+                Exits(0));
+    fs::copy(database(), job_.scratch() / "plain-copy");
+    ASSERT_THAT(crawl.wait(), Exits(0));
+    for (const auto& path : job_.files("warc", ".gz")) originals_[path] = read_file(path);
+  }
+
+  fs::path database() const { return job_.folder() / "crawl.db"; }
+  void restore(const std::string& copy) const {
+    write_file(database(), read_file(job_.scratch() / copy));
+  }
+
+  // Each WARC of the first crawl is what stayed of it, followed by a file that was set aside.
+  void expect_nothing_lost() const {
+    std::set<std::string> moved = {""};
+    for (const auto& path : job_.files("set-aside", "")) {
+      EXPECT_THAT(path.string(), EndsWith(".warc.gz"));
+      moved.insert(read_file(path));
+    }
+    EXPECT_GT(moved.size(), 1);
+    for (const auto& [path, bytes] : originals_) {
+      const std::string stayed = fs::exists(path) ? read_file(path) : "";
+      EXPECT_TRUE(moved.contains(bytes) ||
+                  (bytes.starts_with(stayed) && moved.contains(bytes.substr(stayed.size()))))
+          << path;
+    }
+    EXPECT_THAT(job_.verify(), AllOf(Exits(0), Says("set-aside")));
+  }
+
+  const Web web_{{.pages = 60, .page_bytes = 4000, .latency = 30ms}};
+  Job job_;
+  std::map<fs::path, std::string> originals_;
+};
+
+TEST_F(RestoredDatabase, CostsNoRecord) {
+  restore("plain-copy");
+  EXPECT_THAT(job_.resume(), AllOf(Exits(0), Says("set aside"), Says(job_.folder() / "set-aside")));
+  expect_nothing_lost();
+  EXPECT_TRUE(job_.holds_exactly(web_.urls()));
+}
+
+TEST_F(RestoredDatabase, CostsNoRecordThoughTheRecoveryFailsAtEveryStep) {
+  restore("backup");
+  const Command resume = job_.command({"resume", job_.folder(), "--max-pages", "1"});
+  const fs::path saved = job_.scratch() / "saved";
+  fs::copy(job_.folder(), saved, fs::copy_options::recursive);
+  for (const char* kind : {"enospc", "torn", "power"}) {
+    for (Fault fault{kind, "set-aside"};; ++fault.at) {
+      SCOPED_TRACE(fmt::format("{} at {}", kind, fault.at));
+      fs::remove_all(job_.folder());
+      fs::copy(saved, job_.folder(), fs::copy_options::recursive);
+      if (run(with_fault(resume, fault)).status == 0) break;
+      ASSERT_THAT(run(resume), Exits(0));
+      expect_nothing_lost();
+    }
+  }
+  ASSERT_THAT(job_.resume({"--max-pages", "none"}), Exits(0));
+  expect_nothing_lost();
+  EXPECT_TRUE(job_.holds_exactly(web_.urls()));
 }
 
 TEST(FailedWrite, EndsWithAMessageNamingTheFileAndResumeCompletes) {

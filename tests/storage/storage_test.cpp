@@ -57,7 +57,8 @@ TEST(Sha1, WritesTheDigestInBase32) {
 class Warc : public testing::Test {
  protected:
   WarcWriter writer(const std::vector<WarcRow>& committed, uint64_t file_size = 1 << 30) {
-    return WarcWriter({folder.path(), "job", file_size, "software: test\r\n"}, committed);
+    fs::create_directory(folder);
+    return WarcWriter({folder, "job", file_size, "software: test\r\n"}, committed);
   }
 
   Batch batch_of(std::initializer_list<size_t> sizes, Texture texture = Texture::unknown) {
@@ -74,8 +75,9 @@ class Warc : public testing::Test {
     return batch;
   }
 
-  tests::ScratchFolder folder;
-  SpoolSpace space{folder.path(), 1 << 20};
+  tests::ScratchFolder scratch;
+  const fs::path folder = scratch / "warc";
+  SpoolSpace space{scratch.path(), 1 << 20};
 };
 
 TEST_F(Warc, RecordsOfAnySizeAreReadBackWhereTheBatchSaysTheyAre) {
@@ -96,7 +98,7 @@ TEST_F(Warc, RecordsOfAnySizeAreReadBackWhereTheBatchSaysTheyAre) {
   EXPECT_FALSE(reader.next());
 }
 
-TEST_F(Warc, RecoveryCutsBackToTheCommitAndKeepsOtherPeoplesFiles) {
+TEST_F(Warc, RecoverySetsAsideWhatIsPastTheCommitAndLeavesOtherPeoplesFiles) {
   WarcWriter first = writer({}, 5000);
   Batch committed_batch = batch_of({100});
   Batch lost_batch = batch_of({6000, 100});
@@ -104,8 +106,19 @@ TEST_F(Warc, RecoveryCutsBackToTheCommitAndKeepsOtherPeoplesFiles) {
   const std::vector<WarcRow> lost = first.write(lost_batch);
   ASSERT_EQ(lost.size(), 2U);
   tests::write_file(folder / "mine.warc.gz", "x");
+  const std::string tail = tests::read_file(folder / lost[0].name).substr(committed[0].length);
+  const std::string whole = tests::read_file(folder / lost[1].name);
 
+  EXPECT_EQ(writer(committed).bytes_set_aside(), tail.size() + whole.size());
+  tests::write_file(folder / lost[1].name, "after another crash");
   writer(committed);
+  const auto set_aside = [&](const std::string& name) {
+    return tests::read_file(scratch / "set-aside" / (name + ".warc.gz"));
+  };
+  EXPECT_TRUE(set_aside("job-00001.from-" + std::to_string(committed[0].length)) == tail);
+  EXPECT_TRUE(set_aside("job-00002.from-0") == whole);
+  EXPECT_EQ(set_aside("job-00002.from-0.2"), "after another crash");
+  EXPECT_EQ(writer(committed).bytes_set_aside(), 0U);
   EXPECT_EQ(fs::file_size(folder / committed[0].name), committed[0].length);
   EXPECT_FALSE(fs::exists(folder / lost[1].name));
   EXPECT_TRUE(fs::exists(folder / "mine.warc.gz"));
@@ -135,6 +148,18 @@ TEST(JobFolder, KnowsItsOwnFiles) {
   EXPECT_TRUE(folder.owns(scratch / "job/warc/any.warc.gz"));
   EXPECT_FALSE(folder.owns(scratch / "job/pages.jsonl"));
   EXPECT_FALSE(folder.owns(scratch / "crawl.db"));
+}
+
+TEST(Sqlite, KeepsTextValidAndOtherBytesAsTheyAre) {
+  Connection database(1 << 20, "CREATE TABLE t(text TEXT)");
+  const auto stored = [&](const auto& value) {
+    Query found = database.query("SELECT typeof(?1) || ' ' || hex(?1)", value);
+    return found.next() ? std::string(found.text(0)) : "";
+  };
+  EXPECT_EQ(stored(std::string_view("\u00E9")), "text C3A9");
+  EXPECT_EQ(stored(OrNull{"\xE9;\u00E9\xC3"}), "text EFBFBD3BC3A9EFBFBD");
+  EXPECT_EQ(stored(Verbatim{"\u00E9"}), "text C3A9");
+  EXPECT_EQ(stored(Verbatim{"\xE9"}), "blob E9");
 }
 
 TEST(CrawlDatabase, ATransactionThatThrowsWritesNothing) {
