@@ -9,6 +9,7 @@
 #include <bit>
 #include <cerrno>
 #include <system_error>
+#include <tuple>
 #include <utility>
 
 namespace storage {
@@ -154,6 +155,8 @@ Replacement::Replacement(const std::filesystem::path& path)
   } while (!draft_.has_name(draft_.path()));
   if (draft_.size() > 0) draft_.truncate(0);  // left by a crash
   if (struct stat old{}; ::stat(path_.c_str(), &old) == 0) {
+    // Only root may give a file away, while any member of its group may keep that.
+    std::ignore = ::fchown(draft_.descriptor_, ::geteuid() == 0 ? old.st_uid : -1, old.st_gid);
     ::fchmod(draft_.descriptor_, old.st_mode & 0777);
   }
 }

@@ -68,7 +68,8 @@ class Replacement {
 
   // Empty at first.
   const File& draft() const { return draft_; }
-  // Puts the draft in the file's place, durably and with its permissions. That ends the right.
+  // Puts the draft in the file's place, durably and with its owner and permissions. That ends the
+  // right.
   void publish();
   // The same for files of one folder, in much less time than one by one.
   static void publish_all(std::list<Replacement>& replacements);

@@ -3,19 +3,75 @@
 #include <fmt/core.h>
 #include <zip.h>
 
+#include <new>
+#include <system_error>
+#include <tuple>
+
 namespace storage {
 
-ZipWriter::ZipWriter(std::filesystem::path path)
-    : path_(std::move(path)),
-      archive_(zip_open(path_.c_str(), ZIP_CREATE | ZIP_TRUNCATE, nullptr), zip_discard) {
-  if (!archive_)
-    throw std::runtime_error(
-        fmt::format("cannot write {}: it must be a regular file", path_.string()));
+// Shows our file to libzip as an empty archive. Given a path, libzip would write beside it under a
+// random name, which a kill would leave behind.
+class ZipWriter::Sink {
+ public:
+  explicit Sink(const File& file) : file_(file) { zip_error_init(&error_); }
+
+  const std::filesystem::path& path() const { return file_.path(); }
+
+  static zip_int64_t call(void* sink, void* data, zip_uint64_t size, zip_source_cmd_t command) {
+    Sink& self = *static_cast<Sink*>(sink);
+    try {
+      return self.perform(command, data, size);
+    } catch (const std::system_error& error) {
+      zip_error_set(&self.error_, ZIP_ER_WRITE, error.code().value());
+      return -1;
+    }
+  }
+
+ private:
+  zip_int64_t perform(zip_source_cmd_t command, void* data, zip_uint64_t size) {
+    switch (command) {
+      case ZIP_SOURCE_SUPPORTS:
+        return ZIP_SOURCE_SUPPORTS_WRITABLE;
+      case ZIP_SOURCE_WRITE:
+        file_.write_at(position_, {static_cast<const char*>(data), size});
+        position_ += size;
+        return static_cast<zip_int64_t>(size);
+      case ZIP_SOURCE_SEEK_WRITE: {
+        const zip_int64_t position =
+            zip_source_seek_compute_offset(position_, file_.size(), data, size, &error_);
+        if (position < 0) return -1;
+        position_ = static_cast<uint64_t>(position);
+        return 0;
+      }
+      case ZIP_SOURCE_TELL_WRITE:
+        return static_cast<zip_int64_t>(position_);
+      case ZIP_SOURCE_ERROR:
+        return zip_error_to_data(&error_, data, size);
+      default:  // There is nothing to read, and the file's owner commits or discards it.
+        return 0;
+    }
+  }
+
+  const File& file_;
+  uint64_t position_ = 0;
+  zip_error_t error_{};
+};
+
+ZipWriter::ZipWriter(const File& file)
+    : sink_(std::make_unique<Sink>(file)), archive_(nullptr, zip_discard) {
+  zip_source_t* source = zip_source_function_create(Sink::call, sink_.get(), nullptr);
+  if (source != nullptr) archive_.reset(zip_open_from_source(source, ZIP_TRUNCATE, nullptr));
+  if (!archive_) {
+    zip_source_free(source);
+    throw std::bad_alloc();
+  }
 }
+
+ZipWriter::~ZipWriter() = default;
 
 void ZipWriter::fail() const {
   throw std::runtime_error(
-      fmt::format("cannot write {}: {}", path_.string(), zip_strerror(archive_.get())));
+      fmt::format("cannot write {}: {}", sink_->path().string(), zip_strerror(archive_.get())));
 }
 
 void ZipWriter::add(const std::string& name, const std::filesystem::path& file, uint64_t length) {

@@ -13,17 +13,20 @@ namespace storage {
 
 class ZipWriter {
  public:
-  explicit ZipWriter(std::filesystem::path path);
+  // The file is empty, and outlives the writer.
+  explicit ZipWriter(const File& file);
+  ~ZipWriter();
 
   // The first `length` bytes of the file, which are read by finish().
   void add(const std::string& name, const std::filesystem::path& file, uint64_t length);
-  // Until this returns, whatever had the path is untouched.
   void finish();
 
  private:
+  class Sink;
+
   [[noreturn]] void fail() const;
 
-  std::filesystem::path path_;
+  std::unique_ptr<Sink> sink_;
   std::unique_ptr<zip, void (*)(zip*)> archive_;
 };
 

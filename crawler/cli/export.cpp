@@ -6,9 +6,9 @@
 
 #include "crawler/export/cdxj.h"
 #include "crawler/export/job_captures.h"
+#include "crawler/export/output_draft.h"
 #include "crawler/export/pages.h"
 #include "crawler/export/wacz.h"
-#include "storage/folder.h"
 
 namespace crawler {
 namespace {
@@ -32,21 +32,10 @@ void write_wacz(Folders folders, const std::string& path, size_t memory) {
   if (path == "-" && ::isatty(STDOUT_FILENO) != 0) {
     throw UsageError("a WACZ is a ZIP file: give --output FILE.wacz");
   }
-  if (path != "-" && (std::filesystem::is_regular_file(path) || !std::filesystem::exists(path))) {
-    return export_wacz(folders, std::filesystem::weakly_canonical(path), memory);
-  }
-  // A ZIP is written with seeks, so a stream gets a copy.
-  Output out(path);
-  const storage::File whole = [&] {
-    const storage::ScratchFolder scratch;
-    export_wacz(folders, scratch / "draft", memory);
-    return storage::File::open_to_read(scratch / "draft");
-  }();
-  std::string piece(1 << 20, '\0');
-  for (uint64_t offset = 0; offset < whole.size(); offset += piece.size()) {
-    out.write({piece.data(), whole.read_at(offset, piece)});
-  }
-  out.finish();
+  // A ZIP is written with seeks, so even a stream needs a draft.
+  OutputDraft draft(path);
+  export_wacz(folders, draft.file(), memory);
+  draft.publish();
 }
 
 int export_job(const Arguments& arguments) {

@@ -3,7 +3,7 @@
 #include <zstd.h>
 
 #include <optional>
-#include <system_error>
+#include <stdexcept>
 
 #include "crawler/web/ascii.h"
 #include "storage/folder.h"
@@ -53,11 +53,12 @@ class Output::Compressor {
   std::unique_ptr<ZSTD_CCtx, size_t (*)(ZSTD_CCtx*)> zstd_{nullptr, ZSTD_freeCCtx};
 };
 
-Output::Output(const std::string& path)
-    : name_(path == "-" ? "standard output" : path),
-      file_(path == "-" ? stdout : std::fopen(path.c_str(), "wbe"),
-            path == "-" ? std::fflush : std::fclose) {
-  if (!file_) fail();
+Output::Output(const std::string& path) {
+  if (is_stream(path)) {
+    stream_.emplace(path);
+  } else {
+    draft_.emplace(path);
+  }
   const std::string lower = ascii_lower(path);
   if (lower.ends_with(".gz")) compressor_ = std::make_unique<Compressor>(Compressor::Format::gzip);
   if (lower.ends_with(".zst")) compressor_ = std::make_unique<Compressor>(Compressor::Format::zstd);
@@ -84,7 +85,8 @@ void Output::write(const storage::Spool& bytes) {
 
 void Output::finish() {
   drain(buffer_, true);
-  if (file_.get_deleter()(file_.release()) != 0) fail();
+  if (stream_) stream_->finish();
+  if (draft_) draft_->publish();
 }
 
 void Output::drain(std::string_view bytes, bool is_last) {
@@ -96,11 +98,9 @@ void Output::drain(std::string_view bytes, bool is_last) {
 }
 
 void Output::put(std::string_view bytes) {
-  if (std::fwrite(bytes.data(), 1, bytes.size(), file_.get()) != bytes.size()) fail();
-}
-
-void Output::fail() const {
-  throw std::system_error(errno, std::generic_category(), "cannot write " + name_);
+  if (stream_) stream_->write(bytes);
+  if (draft_) draft_->file().write_at(written_, bytes);
+  written_ += bytes.size();
 }
 
 }  // namespace crawler

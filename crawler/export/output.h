@@ -2,10 +2,11 @@
 // .zst. Every failure throws std::system_error naming it.
 #pragma once
 
-#include <cstdio>
 #include <memory>
+#include <optional>
 #include <string>
 
+#include "crawler/export/output_draft.h"
 #include "storage/spool.h"
 
 namespace crawler {
@@ -18,7 +19,7 @@ class Output {
 
   void write(std::string_view bytes);
   void write(const storage::Spool& bytes);
-  // Without it the file is not whole.
+  // Until this is called, an earlier file of that name stays as it is.
   void finish();
 
  private:
@@ -26,10 +27,10 @@ class Output {
 
   void drain(std::string_view bytes, bool is_last);
   void put(std::string_view bytes);
-  [[noreturn]] void fail() const;
 
-  std::string name_;
-  std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
+  std::optional<OutputStream> stream_;
+  std::optional<OutputDraft> draft_;  // if there is no stream
+  uint64_t written_ = 0;
   std::unique_ptr<Compressor> compressor_;
   std::string buffer_;
 };

@@ -143,8 +143,7 @@ void add_pages(const storage::JobFolder& folder, int64_t last_result, int64_t id
 
 }  // namespace
 
-void export_wacz(std::span<const storage::JobFolder> folders, const fs::path& output,
-                 size_t memory) {
+void export_wacz(std::span<const storage::JobFolder> folders, const File& output, size_t memory) {
   storage::ZipWriter zip(output);
   // In this order, every page listed is in the WARCs, though a crawl may be adding to both.
   std::vector<int64_t> last_results;

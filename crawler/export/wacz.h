@@ -5,7 +5,7 @@
 
 namespace crawler {
 
-void export_wacz(std::span<const storage::JobFolder> folders, const std::filesystem::path& output,
+void export_wacz(std::span<const storage::JobFolder> folders, const storage::File& output,
                  size_t memory);
 
 }  // namespace crawler
