@@ -22,6 +22,11 @@ constexpr std::array<std::string_view, 12> fixed_options = {
     "assets",    "references", "ignore-nofollow", "outside-links", "skip-files", "store",
     "warc-size", "dedup",      "error-rate",      "cluster",       "job",        "worker"};
 
+// A property that only the job of a check has, and its values.
+constexpr const char* check_state = "check";
+constexpr const char* verdict_is_due = "due";
+constexpr const char* verdict_was_given = "given";
+
 Arguments crawl_arguments(const Arguments& flags) {
   Arguments arguments = with_config(flags);
   for (const std::string_view name : fixed_options) arguments.erase(std::string(name));
@@ -35,11 +40,12 @@ Arguments crawl_arguments(const Arguments& flags) {
 void refuse_old_results(const storage::JobFolder& folder) {
   if (!folder.holds_job()) return;
   storage::CrawlReader database(folder.database());
-  if (!load_arguments(database).contains("skip-files")) {
+  const std::string state = database.property(check_state);
+  if (state.empty()) {
     throw UsageError(
         fmt::format("--out: {} holds a crawl, and not a check", folder.root().string()));
   }
-  if (database.number_property(property::pass_has_ended) != 0) {
+  if (state == verdict_was_given) {
     throw UsageError(
         fmt::format("--out: {} holds a finished check, whose answers may be out of date: remove "
                     "it, or name another folder",
@@ -47,13 +53,22 @@ void refuse_old_results(const storage::JobFolder& folder) {
   }
 }
 
-std::optional<CheckTotals> crawl_and_review(const Arguments& arguments, const std::stop_token& stop,
-                                            Findings& findings, size_t memory) {
-  const std::optional<std::string> kept = value_of(arguments, "out");
-  const std::unique_ptr<storage::ScratchFolder> scratch =
-      kept ? nullptr : std::make_unique<storage::ScratchFolder>();
-  storage::JobFolder folder(kept ? std::filesystem::path(*kept) : scratch->path());
-  refuse_old_results(folder);
+// A check that --max-duration cut short may still go on.
+void note_verdict(const storage::JobFolder& folder) {
+  storage::CrawlDatabase database(folder.database());
+  if (database.number_property(property::pass_has_ended) == 0) return;
+  database.transaction([&] { database.set_property(check_state, verdict_was_given); });
+}
+
+// Without the cookie file, which may be a pipe that can be read only once.
+size_t memory_of(Arguments arguments) {
+  arguments.erase("cookies");
+  return make_settings(arguments, {}).memory;
+}
+
+std::optional<CheckTotals> crawl_and_review(storage::JobFolder& folder, const Arguments& arguments,
+                                            const std::stop_token& stop, Findings& findings,
+                                            size_t memory) {
   Console console(!is_set(arguments, "quiet"));
   const JobRun run = carry_out_job(folder, arguments, Pass::same, console, stop);
   console.clear_progress();
@@ -75,21 +90,29 @@ int check(const Arguments& flags) {
   if (flags.contains("format"))
     format = choice_option<CheckFormat>(flags, "format", {"text", "json", "junit"});
   const Arguments arguments = crawl_arguments(flags);
-  const size_t memory = make_settings(arguments, {}).memory / 2;
+  const size_t memory = memory_of(arguments) / 2;
   if (seeds_of(arguments).empty()) throw UsageError("nothing to check: give a site's URL");
   const std::string path = value_of(flags, "output").value_or("-");
-  if (const auto kept = value_of(flags, "out"); kept && storage::JobFolder(*kept).owns(path)) {
+  const std::optional<std::string> kept = value_of(flags, "out");
+  if (kept && storage::JobFolder(*kept).owns(path)) {
     throw UsageError("--output: " + path + " is one of the job's own files");
   }
+  if (kept) refuse_old_results(storage::JobFolder(*kept));
   Output out(path);
 
+  const std::stop_token stop = stop_on_signals(time_to_save_a_job);
+  auto scratch = kept ? nullptr : std::make_unique<storage::ScratchFolder>();
+  storage::JobFolder folder(kept ? std::filesystem::path(*kept) : scratch->path(),
+                            {{check_state, verdict_is_due}});
   Findings findings(memory / 8);
   const std::optional<CheckTotals> totals =
-      crawl_and_review(arguments, stop_on_signals(time_to_save_a_job), findings, memory);
+      crawl_and_review(folder, arguments, stop, findings, memory);
   if (!totals) return signal_exit_status();
+  scratch.reset();
   std::signal(SIGPIPE, SIG_DFL);  // Nothing is left to clean up.
   write_check(findings, *totals, format, out);
   out.finish();
+  if (kept) note_verdict(folder);
   Console console(false);
   if (path != "-" || format != CheckFormat::text) console.say(summarise_check(findings, *totals));
   if (totals->pages == 0)

@@ -31,7 +31,9 @@ class Review {
         stop_(std::move(stop)),
         findings_(findings),
         pipeline_(memory),
-        troubles_(folders, memory / 8),
+        troubles_(
+            folders, [this](std::string_view url) { return is_thorough() && !is_inside(url); },
+            memory / 8),
         anchors_(storage::temporary_folder(), dedup::random_key(), memory / 4) {
     while (readers_.size() < pipeline_.threads()) readers_.emplace_back(settings);
   }

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "crawler/export/job_captures.h"
 #include "frontier/redirects.h"
 #include "storage/folder.h"
 
@@ -9,18 +10,46 @@ namespace crawler {
 
 using storage::PageRow;
 
-Troubles::Troubles(std::span<const storage::JobFolder> folders, size_t memory)
-    : urls_(storage::temporary_folder(), dedup::random_key(), memory / 2),
+Troubles::Troubles(std::span<const storage::JobFolder> folders, UrlTest is_outside, size_t memory)
+    : is_outside_(std::move(is_outside)),
+      urls_(storage::temporary_folder(), dedup::random_key(), memory / 2),
       table_(memory / 2,
              "CREATE TABLE troubles(url TEXT PRIMARY KEY, verdict, status, reason, redirect, "
-             "referrer, kind, is_linked)") {
+             "referrer, kind, is_linked);"
+             "CREATE TABLE retry_after(url TEXT PRIMARY KEY) WITHOUT ROWID") {
+  find_retry_after(folders, memory);
   for (const storage::JobFolder& folder : folders) add_job(folder);
+}
+
+// Notes the 503 answers that have that header, which only their records keep.
+void Troubles::find_retry_after(std::span<const storage::JobFolder> folders, size_t memory) {
+  const auto is_wanted = [](const PageRow& page) {
+    return page.result.status == service_unavailable;
+  };
+  Pipeline(memory).run(
+      job_captures(folders, is_wanted), [&](Capture& capture, size_t) -> Pipeline::Sequel {
+        bool has_header = false;
+        capture.response.for_each_header([&](std::string_view name, std::string_view) {
+          has_header |= equals_ignoring_case(name, "retry-after");
+        });
+        if (!has_header) return {};
+        return
+            [this, url = capture.url] { table_.run("REPLACE INTO retry_after VALUES (?)", url); };
+      });
+}
+
+// A URL that is still queued has no record, and the error of its last try names the header.
+Judgement Troubles::judge(std::string_view url, const storage::Result& result) {
+  const bool may_pass = result.status == service_unavailable &&
+                        (is_outside_(url) || result.error.ends_with("Retry-After") ||
+                         table_.number("SELECT 1 FROM retry_after WHERE url = ?", url) != 0);
+  return judge_result(result, may_pass);
 }
 
 void Troubles::add_job(const storage::JobFolder& folder) {
   storage::CrawlReader database(folder.database());
   database.for_each_result([&](const PageRow& page) {
-    const Judgement judgement = judge_result(page.result);
+    const Judgement judgement = judge(page.url, page.result);
     if (judgement.verdict != Verdict::fine || !page.result.redirect.empty()) add(page, judgement);
     return true;
   });
@@ -29,7 +58,7 @@ void Troubles::add_job(const storage::JobFolder& folder) {
   table_.script("CREATE TABLE IF NOT EXISTS hosts(id INTEGER PRIMARY KEY, url); DELETE FROM hosts");
   database.for_each_setback([&](const PageRow& page) {
     const storage::HostId host = database.url(page.row).value().host;
-    const Judgement judgement = judge_result(page.result);
+    const Judgement judgement = judge(page.url, page.result);
     if (judgement.verdict == Verdict::blocked ||
         database.host(host).value_or(storage::HostRow()).stalled) {
       table_.run("REPLACE INTO hosts VALUES (?, ?)", host, page.row);
@@ -51,7 +80,7 @@ void Troubles::add_queued(storage::CrawlReader& database, std::span<const storag
             ? database.result(table_.number("SELECT url FROM hosts WHERE id = ?", host))
             : page.result;
     if (!word) return;
-    add(page, judge_result(*word));
+    add(page, judge(page.url, *word));
     ++queued_;
   });
 }

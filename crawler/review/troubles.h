@@ -12,7 +12,10 @@ namespace crawler {
 // Any thread may call follow().
 class Troubles {
  public:
-  Troubles(std::span<const storage::JobFolder> folders, size_t memory);
+  using UrlTest = std::function<bool(std::string_view url)>;
+
+  // `is_outside` tells the URLs of other sites.
+  Troubles(std::span<const storage::JobFolder> folders, UrlTest is_outside, size_t memory);
 
   // How many of them have no result, for the sake of their hosts.
   int64_t queued() const { return queued_; }
@@ -36,11 +39,14 @@ class Troubles {
   void for_each_unlinked(const std::function<void(const Unlinked&)>& take);
 
  private:
+  void find_retry_after(std::span<const storage::JobFolder> folders, size_t memory);
+  Judgement judge(std::string_view url, const storage::Result& result);
   void add_job(const storage::JobFolder& folder);
   void add_queued(storage::CrawlReader& database, std::span<const storage::HostId> hosts);
   void add(const storage::PageRow& page, const Judgement& judgement);
   Ending ending_of(std::string url);
 
+  UrlTest is_outside_;
   dedup::KeySet urls_;  // spares nearly every link the lock
   std::mutex mutex_;
   storage::Connection table_;

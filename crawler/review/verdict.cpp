@@ -5,6 +5,8 @@
 namespace crawler {
 namespace {
 
+constexpr std::string_view challenge_prefix = "challenge: ";
+
 // The server knows the page, and will not give it to us. 999 is what some sites send to robots.
 bool is_refusal(int status) {
   return status == 401 || status == 402 || status == 403 || status == 407 || status == 429 ||
@@ -13,15 +15,17 @@ bool is_refusal(int status) {
 
 }  // namespace
 
-Judgement judge_result(const storage::Result& result) {
+Judgement judge_result(const storage::Result& result, bool may_pass) {
   const std::string& error = result.error;
+  if (error.starts_with(challenge_prefix)) return {Verdict::blocked, result.status, error};
   const auto judged = [&](Verdict verdict) {
     return Judgement{
         verdict, result.status,
         result.status >= 400 || error.empty() ? "status " + std::to_string(result.status) : error};
   };
-  if (is_refusal(result.status) || error.starts_with(refused_prefix) ||
-      error.starts_with(robots_prefix) || error.starts_with(forbidden_prefix)) {
+  if (is_refusal(result.status) || (result.status == service_unavailable && may_pass) ||
+      error.starts_with(refused_prefix) || error.starts_with(robots_prefix) ||
+      error.starts_with(forbidden_prefix)) {
     return judged(Verdict::blocked);
   }
   if (result.outcome == storage::Outcome::skipped) return judged(Verdict::unchecked);

@@ -119,6 +119,46 @@ TEST_F(Check, WhatIsBlockedIsNotDead) {
   EXPECT_THAT(guarded.journal().requests(), IsEmpty());
 }
 
+TEST_F(Check, A503IsDeadOnlyOnTheSiteItselfAndWithoutRetryAfter) {
+  site.on("/", page_linking({"/broken", "/later", other.url("/busy")}));
+  site.on("/broken", respond(503));
+  site.on("/later", respond(503, "", {"Retry-After: 1"}));
+  other.on("/busy", respond(503));
+  const json found = json::parse(check({"--json"}).out);
+  EXPECT_THAT(column(found["dead"], "url"), ElementsAre(site.url("/broken")));
+  EXPECT_THAT(column(found["blocked"], "url"),
+              UnorderedElementsAre(site.url("/later"), other.url("/busy")));
+}
+
+TEST_F(Check, ASiteThatGoesDownForMaintenanceIsBlocked) {
+  site.on("/robots.txt", respond(404));
+  site.on("/", page_linking({"/1", "/2", "/3"}));
+  site.otherwise(respond(503, "", {"Retry-After: 86400"}));
+  EXPECT_THAT(check({"--retries", "1"}), AllOf(Exits(0), Says("rate-limited (3)")));
+}
+
+TEST_F(Check, DoesNotTakeOverACrawl) {
+  site.on("/", page_linking({"/hang"}));
+  site.on("/hang", raw("", Ending::hang));
+  ASSERT_THAT(job.crawl({site.url(), "--skip-files", "--max-duration", "1"}), Exits(0));
+  const std::string database = read_file(job.folder() / "crawl.db");
+  EXPECT_THAT(check({"--out", job.folder()}), AllOf(Exits(2), Says("holds a crawl")));
+  EXPECT_TRUE(read_file(job.folder() / "crawl.db") == database);
+}
+
+TEST_F(Check, ThatWasStoppedAfterItsCrawlGivesItsVerdictWhenRunAgain) {
+  site.on("/", page_linking({"/gone"}));
+  const Command kept = command({site.url(), "--out", job.folder(), "--output", "verdict.txt"});
+  ASSERT_THAT(run(with_fault(kept, {"kill", "write " + (job.scratch() / "verdict").string()})),
+              Exits(-SIGKILL));
+  const size_t requests = site.journal().size();
+  EXPECT_THAT(run(kept), Exits(1));
+  EXPECT_THAT(read_file(job.scratch() / "verdict.txt"), HasSubstr(site.url("/gone")));
+  EXPECT_EQ(site.journal().size(), requests);
+  EXPECT_THAT(run(kept), AllOf(Exits(2), Says("finished check")));
+  EXPECT_THAT(read_file(job.scratch() / "verdict.txt"), HasSubstr(site.url("/gone")));
+}
+
 TEST_F(Check, AStagingSiteThatSaysNofollowIsCheckedAllTheSame) {
   site.on("/", html("<meta name=robots content=noindex,nofollow><a href=/gone></a>"));
   EXPECT_THAT(check(), AllOf(Exits(1), Says("/gone")));
