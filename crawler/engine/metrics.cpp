@@ -27,8 +27,9 @@ constexpr size_t longest_request = 16 << 10;
 // One more closes the oldest, so clients that hang keep nobody out.
 constexpr size_t most_clients = 8;
 
-std::string exposition(const frontier::Progress& progress, const dedup::FilterFill& filter) {
-  const storage::Counters& counters = progress.counters;
+// `counters` has the highest value so far of each of the job's counts.
+std::string exposition(const storage::Counters& counters, const frontier::Progress& progress,
+                       const dedup::FilterFill& filter) {
   std::string text;
   const auto declare = [&](std::string_view name, std::string_view help) {
     text += fmt::format("# HELP bloomcrawl_{0} {1}\n# TYPE bloomcrawl_{0} {2}\n", name, help,
@@ -48,8 +49,8 @@ std::string exposition(const frontier::Progress& progress, const dedup::FilterFi
   add("downloaded_bytes_total", counters[Counter::bytes], "Bytes of bodies, as they came.");
   add("false_positives_total", counters[Counter::false_positives],
       "New URLs that the filter was caught taking for old.");
-  add("queued", counters.queued(), "URLs that have no result yet.");
-  add("depth", counters[Counter::deepest], "The greatest depth of any URL.");
+  add("queued", progress.counters.queued(), "URLs that have no result yet.");
+  add("depth", progress.counters[Counter::deepest], "The greatest depth of any URL.");
   add("open_requests", progress.open, "Requests under way.");
   add("active_hosts", progress.hosts, "Hosts that the crawl is working on.");
   add("filter_bytes", filter.bits / 8, "The size of the Bloom filter.");
@@ -144,7 +145,12 @@ uint16_t MetricsServer::port() const {
 }
 
 void MetricsServer::publish(const frontier::Progress& progress, const dedup::FilterFill& filter) {
-  asio::post(state_->loop, [this, text = exposition(progress, filter)] { state_->metrics = text; });
+  // A count falls when a finished URL is queued again, and Prometheus would take that for a
+  // restart.
+  for (size_t i = 0; i < highest_.values.size(); ++i)
+    highest_.values[i] = std::max(highest_.values[i], progress.counters.values[i]);
+  asio::post(state_->loop,
+             [this, text = exposition(highest_, progress, filter)] { state_->metrics = text; });
 }
 
 }  // namespace crawler

@@ -15,12 +15,13 @@ class MetricsServer {
   ~MetricsServer();
 
   uint16_t port() const;
-  // What requests get from now on.
+  // What requests get from now on. A counter never falls: it waits for the count to catch up.
   void publish(const frontier::Progress& progress, const dedup::FilterFill& filter);
 
  private:
   struct State;
   std::unique_ptr<State> state_;
+  storage::Counters highest_;
 };
 
 }  // namespace crawler
