@@ -13,6 +13,24 @@ namespace {
 
 constexpr size_t chunk_bytes = 128 << 10;
 
+// Ends the reading of a list at its first entry.
+struct Enough {};
+
+// Reads as far as the list's layout, unless that would use up a pipe.
+template <class Reader>
+void require_clear_column(const std::optional<std::string>& file, Reader read,
+                          std::string_view column) {
+  if (!file || *file == "-" || !std::filesystem::is_regular_file(*file)) return;
+  try {
+    read(
+        *file, [](const auto&) { throw Enough(); }, column);
+  } catch (const Enough&) {
+    return;
+  } catch (const UnclearColumn& error) {
+    throw UsageError(error.what());
+  }
+}
+
 }  // namespace
 
 Seeds seeds_of(const Arguments& arguments) {
@@ -34,6 +52,9 @@ Seeds seeds_of(const Arguments& arguments) {
     }
     seeds.file = *file;
   }
+  seeds.column = value_of(arguments, "column").value_or("");
+  require_clear_column(value_of(arguments, "seeds"), read_seeds, seeds.column);
+  require_clear_column(value_of(arguments, "blocklist"), read_domains, seeds.column);
   return seeds;
 }
 
@@ -44,7 +65,8 @@ std::optional<Url> first_seed(const Seeds& seeds) {
     Url url;
   };
   try {
-    read_seeds(*seeds.file, [](const Url& url) { throw Found{url}; });
+    read_seeds(
+        *seeds.file, [](const Url& url) { throw Found{url}; }, seeds.column);
   } catch (const Found& found) {
     return found.url;
   }
@@ -74,10 +96,16 @@ bool store_seeds(const Seeds& seeds, storage::CrawlDatabase& database, Settings&
   for (const Url& seed : seeds.typed) add(seed);
   flush(true);
   if (seeds.file) {
-    const ListProblems problems = read_seeds(*seeds.file, [&](const Url& seed) {
+    const auto add_listed = [&](const Url& seed) {
       add(seed);
       if (lines.size() >= chunk_bytes) flush(false);
-    });
+    };
+    ListProblems problems;
+    try {
+      problems = read_seeds(*seeds.file, add_listed, seeds.column);
+    } catch (const UnclearColumn& error) {  // from a pipe, which seeds_of() could not look into
+      throw UsageError(error.what());
+    }
     flush(false);
     report_bad_lines(console, *seeds.file, problems, "an http or https URL");
     if (count == 0) throw UsageError(fmt::format("{} holds no seeds", seeds.file->string()));

@@ -14,11 +14,13 @@ namespace crawler {
 struct Seeds {
   std::vector<Url> typed;
   std::optional<std::filesystem::path> file;
+  std::string column;
 
   bool empty() const { return typed.empty() && !file; }
 };
 
-// Throws UsageError for a typed seed that is no URL, or a file that is missing.
+// Throws UsageError for a typed seed that is no URL, a file that is missing, or a seed list or
+// blocklist that needs --column. So a job is refused before it is made or changed.
 Seeds seeds_of(const Arguments& arguments);
 // Unless it would have to be taken from a pipe.
 std::optional<Url> first_seed(const Seeds& seeds);

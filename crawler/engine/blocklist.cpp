@@ -15,15 +15,21 @@ void report_bad_lines(Console& console, const std::filesystem::path& file,
   const std::string name = file == "-" ? "standard input" : file.string();
   std::string text;
   for (const BadLine& line : problems.first) {
-    text += fmt::format("{}:{}: \"{}\" is not {}\n", name, line.number, line.text, expected);
+    text += fmt::format("{}:{}: \"{}\" is not {}\n", name, line.number, line.text,
+                        line.is_utf8 ? expected : "in UTF-8");
+  }
+  if (problems.has_legacy_charset) {
+    text += fmt::format(
+        "{}: its encoding is Windows-1252 or another legacy one; save it as UTF-8\n", name);
   }
   console.say(text + fmt::format("{}: {} such {} left out", name, problems.count,
                                  problems.count == 1 ? "line was" : "lines were"));
 }
 
 Blocklist::Blocklist(std::filesystem::path file, std::filesystem::path scratch, uint64_t key,
-                     size_t memory, Console& console)
+                     size_t memory, Console& console, std::string column)
     : file_(std::move(file)),
+      column_(std::move(column)),
       scratch_(std::move(scratch)),
       key_(key),
       memory_(memory),
@@ -59,10 +65,13 @@ std::string stamp_of(const std::filesystem::path& file) {
 void Blocklist::read(const std::stop_token& stop) {
   stamp_ = stamp_of(file_);
   auto domains = std::make_shared<dedup::KeySet>(scratch_, key_, memory_);
-  const ListProblems problems = read_domains(file_, [&](std::string_view host) {
-    if (stop.stop_requested()) throw Interrupted();
-    domains->add(host);
-  });
+  const ListProblems problems = read_domains(
+      file_,
+      [&](std::string_view host) {
+        if (stop.stop_requested()) throw Interrupted();
+        domains->add(host);
+      },
+      column_);
   report_bad_lines(console_, file_, problems, "a domain");
   std::shared_ptr<const dedup::KeySet> replaced = std::move(domains);
   const std::lock_guard lock(mutex_);

@@ -24,8 +24,9 @@ void report_bad_lines(Console& console, const std::filesystem::path& file,
 class Blocklist {
  public:
   // Reads the file, unless its name is empty. `scratch` is a folder for what outgrows `memory`.
+  // `column` is the value of --column.
   Blocklist(std::filesystem::path file, std::filesystem::path scratch, uint64_t key, size_t memory,
-            Console& console);
+            Console& console, std::string column = {});
 
   // The listed domain that the URL's host is, or is under. Any thread may ask.
   std::optional<std::string_view> match(const Url& url) const;
@@ -37,6 +38,7 @@ class Blocklist {
   void read(const std::stop_token& stop);
 
   std::filesystem::path file_;
+  std::string column_;
   std::filesystem::path scratch_;
   uint64_t key_;
   size_t memory_;

@@ -37,6 +37,8 @@ class InputFile {
   InputFile& operator=(const InputFile&) = delete;
   ~InputFile() { gzclose(file_); }
 
+  const std::string& name() const { return name_; }
+
   // Empty at the end.
   std::string_view read() {
     const int size = gzread(file_, buffer_.data(), read_size);
@@ -78,8 +80,9 @@ bool is_utf8(std::string_view text) {
 // Holds the first lines back until they show the layout, then turns lines into entries.
 class EntryReader {
  public:
-  EntryReader(const EntryTest& is_entry, const EntryTest& take, bool named_as_table)
-      : is_entry_(is_entry), take_(take), named_as_table_(named_as_table) {}
+  EntryReader(const EntryTest& is_entry, const EntryTest& take, bool named_as_table,
+              std::string_view column)
+      : is_entry_(is_entry), take_(take), named_as_table_(named_as_table), column_(column) {}
 
   void add(std::string_view line) {
     if (has_layout_) return read_line(line);
@@ -100,7 +103,15 @@ class EntryReader {
 
  private:
   void settle_layout() {
-    layout_ = detect_layout(sample_, is_entry_, named_as_table_);
+    // An entry in a legacy charset must be reported as a bad line, and not skipped as a title.
+    const auto is_meant_as_entry = [&](std::string_view text) {
+      if (is_utf8(text)) return is_entry_(text);
+      std::string ascii(text);
+      std::replace_if(
+          ascii.begin(), ascii.end(), [](char c) { return (c & 0x80) != 0; }, 'x');
+      return is_entry_(ascii);
+    };
+    layout_ = detect_layout(sample_, is_meant_as_entry, named_as_table_, column_);
     has_layout_ = true;
     line_number_ += layout_.preamble;
     for (size_t i = layout_.preamble; i < sample_.size(); ++i) read_line(sample_[i]);
@@ -134,15 +145,18 @@ class EntryReader {
   void read_row(std::string_view row, size_t number) {
     const std::string_view cell = layout_.cell(row);
     if (row.size() <= max_line_size && is_utf8(cell) && take_(cell)) return;
-    if (is_column_name(cell)) return;  // the header again, where two files were joined
+    // The header comes again where two files were joined.
+    if (is_column_name(cell) || (!cell.empty() && cell == layout_.heading)) return;
+    problems_.has_legacy_charset |= !is_utf8(cell);
     if (++problems_.count <= max_bad_lines_kept) {
-      problems_.first.push_back({number, quotation(trim(row))});
+      problems_.first.push_back({number, quotation(trim(row)), is_utf8(cell)});
     }
   }
 
   const EntryTest& is_entry_;
   const EntryTest& take_;
   bool named_as_table_;
+  std::string_view column_;
   std::vector<std::string> sample_;
   bool has_layout_ = false;
   ListLayout layout_;
@@ -153,23 +167,27 @@ class EntryReader {
 
 }  // namespace
 
-ListProblems read_list_file(const std::filesystem::path& path, const EntryTest& is_entry,
-                            const EntryTest& take) {
+ListProblems read_list_file(const std::filesystem::path& path, std::string_view column,
+                            const EntryTest& is_entry, const EntryTest& take) {
   InputFile file(path);
   BomDecoder decoder;
-  EntryReader entries(is_entry, take, is_named_as_table(path));
+  EntryReader entries(is_entry, take, is_named_as_table(path), column);
   LineSplitter lines([&entries](std::string_view line) { entries.add(line); });
-  for (bool at_start = true, at_end = false; !at_end; at_start = false) {
-    const std::string_view bytes = file.read();
-    at_end = bytes.empty();
-    const std::string_view text = decoder.decode(bytes, at_end);
-    if (at_start && text.substr(0, 16).find('\0') != std::string_view::npos) {
-      file.fail("it is not a text file; save it as plain text or CSV, in UTF-8");
+  try {
+    for (bool at_start = true, at_end = false; !at_end; at_start = false) {
+      const std::string_view bytes = file.read();
+      at_end = bytes.empty();
+      const std::string_view text = decoder.decode(bytes, at_end);
+      if (at_start && text.substr(0, 16).find('\0') != std::string_view::npos) {
+        file.fail("it is not a text file; save it as plain text or CSV, in UTF-8");
+      }
+      lines.feed(text);
     }
-    lines.feed(text);
+    lines.finish();
+    return std::move(entries).finish();
+  } catch (const UnclearColumn& error) {
+    throw UnclearColumn(fmt::format("{}: {}", file.name(), error.what()));
   }
-  lines.finish();
-  return std::move(entries).finish();
 }
 
 }  // namespace crawler

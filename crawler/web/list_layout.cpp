@@ -1,11 +1,17 @@
 #include "crawler/web/list_layout.h"
 
+#include <fmt/format.h>
+#include <unicode/stringoptions.h>
+#include <unicode/unistr.h>
+
 #include <algorithm>
+#include <charconv>
 #include <optional>
 #include <tuple>
 #include <vector>
 
 #include "crawler/web/ascii.h"
+#include "crawler/web/printable.h"
 
 namespace crawler {
 namespace {
@@ -109,6 +115,37 @@ int name_rank(std::string_view cell) {
   return std::any_of(std::begin(likely), std::end(likely), is_name) ? 1 : 0;
 }
 
+// "LinkedIn URL", "company_domain" and the like.
+bool hints_at_entries(std::string_view heading) {
+  constexpr std::string_view words[] = {"url", "uri",  "seed", "domain",  "host",  "site",
+                                        "web", "page", "link", "address", "origin"};
+  const std::string name = ascii_lower(heading);
+  return std::any_of(std::begin(words), std::end(words),
+                     [&](std::string_view word) { return name.find(word) != std::string::npos; });
+}
+
+bool is_same_heading(std::string_view a, std::string_view b) {
+  return icu::UnicodeString::fromUTF8(a).caseCompare(icu::UnicodeString::fromUTF8(b),
+                                                     U_FOLD_CASE_DEFAULT) == 0;
+}
+
+// Whether two cells say the same, or one is the bare host of the other.
+bool agree(std::string_view a, std::string_view b) {
+  const auto host_of = [](std::string_view url) {
+    if (const size_t at = url.find("://"); at != std::string_view::npos) url.remove_prefix(at + 3);
+    return url.substr(0, url.find_first_of(":/?#"));
+  };
+  return a == b || equals_ignoring_case(host_of(a), b) || equals_ignoring_case(a, host_of(b));
+}
+
+// From 0, for a text that is a number from 1.
+std::optional<size_t> numbered_column(std::string_view text) {
+  size_t number = 0;
+  const auto [rest, error] = std::from_chars(text.begin(), text.end(), number);
+  if (error != std::errc() || rest != text.end() || number == 0) return std::nullopt;
+  return number - 1;
+}
+
 // The first lines of a list, split at one delimiter.
 class Table {
  public:
@@ -136,9 +173,7 @@ class Table {
 
   // The table as read by one column, unless the lines read better whole.
   std::optional<Reading> read_column(size_t column, bool named_as_table) const {
-    const auto has_entry = [&](const Row& row) {
-      return row.cells.size() > 1 && row.cell(column).is_entry && !is_entry_with_blanks(row);
-    };
+    const auto has_entry = [&](const Row& row) { return has_entry_in(row, column); };
     const auto first = std::find_if(rows_.begin(), rows_.end(), has_entry);
     if (first == rows_.end()) return std::nullopt;
 
@@ -173,6 +208,56 @@ class Table {
     return reading;
   }
 
+  // The layout of the column that the user wants, or else of `likeliest` if it has no rival.
+  ListLayout choose(const Reading& likeliest, std::string_view wanted) const {
+    const Row* header = header_above(likeliest.layout.column);
+    const auto heading = [&](size_t column) { return header ? header->cell(column).text : ""; };
+    const auto layout_of = [&](size_t column) {
+      size_t preamble = likeliest.layout.preamble;
+      if (column != likeliest.layout.column) {
+        preamble = header ? header->index + 1 : 0;
+        for (const Row& row : rows_) {
+          if (has_entry_in(row, column)) preamble = std::min(preamble, row.index);
+        }
+      }
+      return ListLayout{delimiter_, column, preamble, std::string(heading(column))};
+    };
+    std::vector<size_t> choices;
+    for (size_t column = 0, columns = width(); column < columns; ++column) {
+      if (!wanted.empty() && is_same_heading(heading(column), wanted)) return layout_of(column);
+      if (entries_in(column) > 0) choices.push_back(column);
+    }
+    if (const auto column = numbered_column(wanted); column && entries_in(*column) > 0)
+      return layout_of(*column);
+
+    // A column that is plainly named "URL", say, beats one whose heading promises nothing.
+    const size_t best = likeliest.layout.column;
+    const bool is_plainly_named = std::get<0>(likeliest.merit) > 0;
+    const auto is_rival = [&](size_t column) {
+      if (columns_agree(column, best)) return false;
+      return !wanted.empty() || hints_at_entries(heading(column)) ||
+             (!is_plainly_named && 2 * entries_in(column) >= entries_in(best));
+    };
+    if (std::none_of(choices.begin(), choices.end(), is_rival)) return layout_of(best);
+
+    std::vector<std::string> names;
+    names.reserve(choices.size());
+    for (const size_t column : choices) {
+      names.push_back(heading(column).empty()
+                          ? std::to_string(column + 1)
+                          : fmt::format("\"{:.80}\" ({})", printable(heading(column)), column + 1));
+    }
+    throw UnclearColumn(fmt::format(
+        "{}URLs or domains are in the columns {}: choose one with --column, by name or number",
+        wanted.empty() ? "" : fmt::format("--column {:.80} does not fit; ", printable(wanted)),
+        fmt::join(names, ", ")));
+  }
+
+  size_t entries_in(size_t column) const {
+    return std::count_if(rows_.begin(), rows_.end(),
+                         [&](const Row& row) { return has_entry_in(row, column); });
+  }
+
   size_t width() const {
     size_t widest = 0;
     for (const Row& row : rows_) widest = std::max(widest, row.cells.size());
@@ -193,6 +278,37 @@ class Table {
     Cell cell(size_t column) const { return column < cells.size() ? cells[column] : Cell{}; }
   };
 
+  bool has_entry_in(const Row& row, size_t column) const {
+    return row.cells.size() > 1 && row.cell(column).is_entry && !is_entry_with_blanks(row);
+  }
+
+  bool columns_agree(size_t a, size_t b) const {
+    return std::all_of(rows_.begin(), rows_.end(), [&](const Row& row) {
+      return !has_entry_in(row, a) || agree(row.cell(a).text, row.cell(b).text);
+    });
+  }
+
+  // Titles may stand above the header, and units or incomplete rows below it. It is the first row
+  // before the column's entries that has the most hints, and then the most headings. Null if none.
+  const Row* header_above(size_t column) const {
+    const Row* header = nullptr;
+    std::pair<size_t, size_t> best_merit{0, 1};
+    for (const Row& row : rows_) {
+      if (has_entry_in(row, column)) break;
+      std::pair<size_t, size_t> merit;
+      for (const Cell& cell : row.cells) {
+        if (cell.is_entry || cell.text.empty()) continue;
+        merit.first += hints_at_entries(cell.text) ? 1 : 0;
+        ++merit.second;
+      }
+      if (merit.second > 1 && merit > best_merit) {
+        header = &row;
+        best_merit = merit;
+      }
+    }
+    return header;
+  }
+
   // A line of a hosts file, or a URL with a space in its path.
   bool is_entry_with_blanks(const Row& row) const {
     return is_ascii_space(delimiter_) && row.is_entry_whole && !row.cell(0).text.ends_with('/');
@@ -212,13 +328,14 @@ class Table {
 };
 
 // A plain list has a preamble only if that ends in the name of its one column.
-ListLayout plain_layout(std::span<const std::string> lines, const EntryTest& is_entry) {
+ListLayout plain_layout(std::span<const std::string> lines, const EntryTest& is_entry,
+                        std::string_view wanted) {
   ListLayout layout;
   for (size_t index = 0; index < lines.size(); ++index) {
     if (is_idle_line(lines[index])) continue;
     const std::string_view cell = layout.cell(lines[index]);
     if (is_entry(cell)) break;
-    if (is_column_name(cell)) layout.preamble = index + 1;
+    if (is_column_name(cell) || is_same_heading(cell, wanted)) layout.preamble = index + 1;
   }
   return layout;
 }
@@ -234,17 +351,22 @@ std::string_view ListLayout::cell(std::string_view row) const {
 }
 
 ListLayout detect_layout(std::span<const std::string> lines, const EntryTest& is_entry,
-                         bool named_as_table) {
+                         bool named_as_table, std::string_view wanted) {
+  wanted = trim_blanks(wanted);
+  const std::optional<size_t> number = numbered_column(wanted);
   std::optional<Table::Reading> best;
   for (const char delimiter : delimiters) {
     if (delimiter == ' ' && best) break;  // the fields of any other table may hold spaces
     const Table table(lines, delimiter, is_entry);
+    // Entries in a later column that the user has asked for show that the delimiter separates.
+    const bool is_table = named_as_table || (number > 0U && table.entries_in(*number) > 0);
     for (size_t column = 0, width = table.width(); column < width; ++column) {
-      const std::optional<Table::Reading> reading = table.read_column(column, named_as_table);
+      const std::optional<Table::Reading> reading = table.read_column(column, is_table);
       if (reading && (!best || reading->merit > best->merit)) best = reading;
     }
   }
-  return best ? best->layout : plain_layout(lines, is_entry);
+  if (!best) return plain_layout(lines, is_entry, wanted);
+  return Table(lines, best->layout.delimiter, is_entry).choose(*best, wanted);
 }
 
 bool ends_in_quotes(std::string_view line, char delimiter, bool starts_in_quotes) {

@@ -138,6 +138,19 @@ class DomainParser {
   SeedParser seeds_;
 };
 
+// The part of a --column value that is for one kind of list. The kinds end in "=".
+std::string_view column_for(std::string_view own_kind, std::string_view other_kind,
+                            std::string_view value) {
+  if (value.starts_with(own_kind)) {
+    value.remove_prefix(own_kind.size());
+    const size_t other = value.find(other_kind);
+    return other == std::string_view::npos ? value : value.substr(0, value.rfind(',', other));
+  }
+  if (!value.starts_with(other_kind)) return value;
+  const size_t own = value.find(own_kind);
+  return own == std::string_view::npos ? "" : value.substr(own + own_kind.size());
+}
+
 }  // namespace
 
 std::optional<Url> parse_seed(std::string_view text) {
@@ -147,10 +160,11 @@ std::optional<Url> parse_seed(std::string_view text) {
 }
 
 ListProblems read_seeds(const std::filesystem::path& path,
-                        const std::function<void(const Url&)>& on_seed) {
+                        const std::function<void(const Url&)>& on_seed, std::string_view column) {
   SeedParser parser;
   return read_list_file(
-      path, [&](std::string_view text) { return parser.parse(text) != nullptr; },
+      path, column_for("seeds=", "blocklist=", column),
+      [&](std::string_view text) { return parser.parse(text) != nullptr; },
       [&](std::string_view text) {
         const Url* url = parser.parse(text);
         if (url) on_seed(*url);
@@ -159,10 +173,12 @@ ListProblems read_seeds(const std::filesystem::path& path,
 }
 
 ListProblems read_domains(const std::filesystem::path& path,
-                          const std::function<void(std::string_view host)>& on_host) {
+                          const std::function<void(std::string_view host)>& on_host,
+                          std::string_view column) {
   DomainParser parser;
   return read_list_file(
-      path, [&](std::string_view text) { return parser.parse(text, [](std::string_view) {}); },
+      path, column_for("blocklist=", "seeds=", column),
+      [&](std::string_view text) { return parser.parse(text, [](std::string_view) {}); },
       [&](std::string_view text) { return parser.parse(text, on_host); });
 }
 

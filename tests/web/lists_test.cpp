@@ -1,7 +1,7 @@
 #include "crawler/web/lists.h"
 
 #include <fcntl.h>
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 #include <unistd.h>
 
 #include "tests/support/files.h"
@@ -10,6 +10,7 @@
 namespace crawler {
 namespace {
 
+using testing::HasSubstr;
 using tests::repeated;
 using Strings = std::vector<std::string>;
 
@@ -38,6 +39,18 @@ class Lists : public testing::Test {
     const auto problems = read_domains(saved(bytes, "blocked.txt"),
                                        [&](std::string_view host) { found.emplace_back(host); });
     return with_problems(found, problems);
+  }
+
+  // The hosts, or the message that asks for a column.
+  std::string hosts_in(std::string_view bytes, std::string_view column = "") {
+    std::string hosts;
+    try {
+      const ListProblems problems = read_domains(
+          saved(bytes, "list"), [&](std::string_view host) { hosts.append(host) += ' '; }, column);
+      return hosts + (problems.count > 0 ? "and bad lines" : "");
+    } catch (const UnclearColumn& error) {
+      return error.what();
+    }
   }
 
   std::filesystem::path saved(std::string_view bytes, std::string_view name) {
@@ -109,6 +122,48 @@ TEST_F(Lists, FindTheColumnOfATable) {
        }) {
     EXPECT_EQ(seeds(bytes), two_seeds) << bytes;
   }
+}
+
+TEST_F(Lists, AskWhichColumnWhenSeveralCouldBeMeant) {
+  for (const char* header : {"Company,LinkedIn URL,Company Domain\n", "Name,URL,Domain\n",
+                             "Name,URL,company_website\n", "Firma,Profil,Adresse\n", ""}) {
+    const std::string list = header + std::string("A,https://c.test/a,a.test\nB,c.test/b,b.test\n");
+    EXPECT_THAT(hosts_in(list), HasSubstr("--column")) << header;
+    EXPECT_EQ(hosts_in(list, "3"), "a.test b.test ") << header;
+  }
+  EXPECT_THAT(
+      hosts_in("Leads;;\n\nName;Profile URL;Own site\nA;c.test/a;\nB;c.test/b;\nC;c.test;a.test\n"),
+      HasSubstr(R"("Profile URL" (2), "Own site" (3))"));
+}
+
+TEST_F(Lists, DoNotAskAboutColumnsThatAgreeOrOnlyLookLikeDomainsByChance) {
+  for (const char* list : {"Rank,Domain,IDN_Domain\n1,a.test,a.test\n2,b.test,b.test\n",
+                           "url,host\nhttps://a.test/1,a.test\nhttp://b.test:81/,b.test\n",
+                           "Name,Website\nShop.test,a.test\nB,b.test\n"}) {
+    EXPECT_EQ(hosts_in(list), "a.test b.test ") << list;
+  }
+}
+
+TEST_F(Lists, TakeTheColumnThatIsAskedFor) {
+  const char* const list = "Name,URL,Dom\u00E4ne Web\nA,https://c.test/a,a.test\n";
+  for (const char* column : {" DOM\u00C4NE web", "3", "blocklist=3", "seeds=URL,blocklist=3",
+                             "blocklist=3, seeds=URL"}) {
+    EXPECT_EQ(hosts_in(list, column), "a.test ") << column;
+  }
+  for (const char* column : {"Web", "1", "9", "seeds=3"})
+    EXPECT_THAT(hosts_in(list, column), HasSubstr("\"URL\" (2)")) << column;
+  EXPECT_EQ(hosts_in("https://c.test/x,https://a.test/y\n", "2"), "a.test ");
+  EXPECT_EQ(hosts_in("Rivals\na.test\n", "rivals"), "a.test ");
+  // The column may be another list's.
+  for (const char* column : {"Website", "3"}) {
+    EXPECT_EQ(hosts_in("a.test\n", column), "a.test ");
+    EXPECT_EQ(hosts_in("rank,domain\n1,a.test\n", column), "a.test ");
+  }
+}
+
+TEST_F(Lists, NeverTakeARowInALegacyCharsetForATitle) {
+  EXPECT_EQ(hosts_in("1,m\xFCller.test\n2,a.test\n"), "a.test and bad lines");
+  EXPECT_EQ(hosts_in("Name,Domain\nM\xFCller,a.test\n"), "a.test ");
 }
 
 TEST_F(Lists, KeepTheCommasOfUrlsUnlessTheFileIsNamedAsATable) {
