@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
-#include <fstream>
 #include <map>
 #include <stdexcept>
 
@@ -149,30 +148,6 @@ std::string parse_dns_server(std::string_view text) {
   if (!Address::parse(text.substr(0, colon))) reject(text, "an address, or an address and port");
   parse_count(text.substr(colon + 1), 1, UINT16_MAX);
   return std::string(text);
-}
-
-std::vector<std::string> read_cookie_file(const std::string& path) {
-  std::ifstream file(path);
-  if (!file) throw std::invalid_argument("cannot read " + path);
-  std::vector<std::string> cookies;
-  std::string line;
-  for (int number = 1; std::getline(file, line); ++number) {
-    if (line.starts_with("\uFEFF")) line.erase(0, 3);
-    if (line.ends_with('\r')) line.pop_back();
-    if (trim(line).empty() || (line.starts_with('#') && !line.starts_with("#HttpOnly_"))) continue;
-    // Editors strip the tab before an empty value.
-    if (std::count(line.begin(), line.end(), '\t') == 5) line += '\t';
-    if (std::count(line.begin(), line.end(), '\t') != 6) {
-      throw std::invalid_argument(fmt::format(
-          "{}:{}: a cookie in Netscape's format has seven fields with tabs between", path, number));
-    }
-    // Some tools leave a session cookie's expiry empty, and libcurl would drop it.
-    size_t expiry = 0;
-    for (int field = 0; field < 4; ++field) expiry = line.find('\t', expiry) + 1;
-    if (line[expiry] == '\t') line.insert(expiry, 1, '0');
-    cookies.push_back(line);
-  }
-  return cookies;
 }
 
 }  // namespace crawler

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "crawler/cli/cookie_file.h"
 #include "crawler/fetch/resolver.h"
 
 namespace crawler {
@@ -35,7 +36,5 @@ std::string parse_header(std::string_view text);
 FixedAddresses parse_resolve(std::string_view text);
 // ADDRESS or ADDRESS:PORT
 std::string parse_dns_server(std::string_view text);
-// The cookies of a cookies.txt file, as browsers' extensions and curl write it.
-std::vector<std::string> read_cookie_file(const std::string& path);
 
 }  // namespace crawler
