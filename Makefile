@@ -5,8 +5,8 @@ KILLS ?= 1000
 FUZZ_SECONDS ?= 600
 BUILD = cmake --build build --parallel $(JOBS)
 
-.PHONY: build package run test test-build test-kills test-browser test-asan test-tsan fuzz
-.PHONY: bench lint clean
+.PHONY: build package run test test-build test-sites test-kills test-browser test-asan test-tsan
+.PHONY: fuzz bench lint clean
 
 build:
 	@scripts/install-packages build
@@ -42,6 +42,11 @@ test-build: tests/e2e/node_modules
 
 test: test-build
 	ctest --preset release
+
+# WordPress and MediaWiki. DokuWiki is part of `make test`.
+test-sites: test-build
+	@scripts/install-packages sites
+	build/site_tests --gtest_filter='-*DokuWiki*'
 
 test-kills: test-build
 	BLOOMCRAWL_KILLS=$(KILLS) build/e2e_tests --gtest_filter='Crash.*'
