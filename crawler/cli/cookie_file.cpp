@@ -7,6 +7,7 @@
 #include <array>
 #include <charconv>
 #include <ctime>
+#include <filesystem>
 #include <fstream>
 #include <nlohmann/json.hpp>
 #include <stdexcept>
@@ -78,10 +79,23 @@ std::string strict_line(Fields fields) {
       expiry_of(fields[expiry]), fields[name], fields[value]);
 }
 
+// Undoes the quotes that a spreadsheet may put around every cell. A value can have quotes of its
+// own, so the domain tells.
+Fields unquoted(Fields fields) {
+  if (!fields[domain].starts_with('"')) return fields;
+  for (std::string& field : fields) {
+    if (field.size() < 2 || !field.starts_with('"') || !field.ends_with('"')) continue;
+    field = field.substr(1, field.size() - 2);
+    for (size_t at = 0; (at = field.find("\"\"", at)) != std::string::npos;) field.erase(at++, 1);
+  }
+  if (fields[domain].starts_with(http_only_mark)) fields[domain].erase(0, http_only_mark.size());
+  return fields;
+}
+
 // An editor strips the tab before an empty value, and a terminal or a chat turns tabs into spaces.
 Fields fields_of_line(std::string_view line) {
   if (const auto tabs = std::count(line.begin(), line.end(), '\t'); tabs == 5 || tabs == 6)
-    return split_at_tabs(line);
+    return unquoted(split_at_tabs(line));
   Fields fields;
   for (size_t i = 0; i < value; ++i, line = trim(line)) fields[i] = take_word(line);
   fields[value] = line;
@@ -96,7 +110,7 @@ Fields fields_of_line(std::string_view line) {
 Fields fields_of_object(const json& cookie) {
   const auto first_of = [&](std::initializer_list<const char*> keys) -> std::string {
     for (const char* key : keys) {
-      if (cookie.contains(key))
+      if (cookie.contains(key) && !cookie[key].is_null())
         return cookie[key].is_string() ? cookie[key].get<std::string>() : cookie[key].dump();
     }
     return "";
@@ -121,7 +135,7 @@ std::vector<std::string> read_netscape(std::string_view text, const std::string&
     if (line.starts_with("\uFEFF")) line.remove_prefix(3);  // where two files were joined
     line = trim(line);
     if (line.starts_with(http_only_mark)) line.remove_prefix(http_only_mark.size());
-    if (line.empty() || line.starts_with('#')) return;
+    if (line.empty() || line.starts_with('#') || line.starts_with("\"# ")) return;
     try {
       cookies.push_back(strict_line(fields_of_line(line)));
     } catch (const std::invalid_argument& error) {
@@ -181,6 +195,9 @@ std::vector<std::string> read_cookie_file(const std::string& path) {
   const bool is_json = trim(text).starts_with('[') || trim(text).starts_with('{');
   std::vector<std::string> cookies = is_json ? read_json(text, path) : read_netscape(text, path);
   std::erase(cookies, "");
+  // A failed login leaves such a file, while /dev/null is a way to ask for no cookies.
+  if (cookies.empty() && std::filesystem::is_regular_file(path))
+    throw std::invalid_argument(path + " holds no cookies: log in, and export them again");
   return cookies;
 }
 

@@ -96,6 +96,7 @@ TEST_F(CookieFile, IsReadHoweverItWasSaved) {
        Strings{"home.test\tTRUE\t/\tFALSE\t-1\tid\thush",
                "# Netscape\r#HttpOnly_.Home.Test\ttrue\t/\tfalse\t4102444800.25\tid\thush \t\r",
                "  www.home.test:8000  FALSE  /  FALSE  4102444800000  id  hush\n", utf16,
+               "\"home.test\"\t\"TRUE\"\t\"/\"\t\"FALSE\"\t\"0\"\t\"id\"\t\"hush\"",
                R"([{"domain": "home.test", "hostOnly": false, "name": "id", "value": "hush",
                 "expirationDate": 4102444800.5},
                {"domain": "home.test", "hostOnly": true, "name": "not_for_www", "value": "1"},
@@ -116,9 +117,10 @@ TEST_F(CookieFile, NamesACookieThatHasExpired) {
 }
 
 TEST_F(CookieFile, ThatCannotBeUsedIsRefusedWithoutShowingAValue) {
-  for (const char* bytes : {"id=hush; theme=dark", "home.test\tTRUE\t/\tFALSE\tsoon\tid\thush",
-                            "id\thush\thome.test\t/\tSession\t6\tLax",
-                            R"([{"name": "id", "value": "hush"}])", R"([{"value": "hush)"}) {
+  for (const char* bytes :
+       {"# Netscape HTTP Cookie File\n", "id=hush; theme=dark",
+        "home.test\tTRUE\t/\tFALSE\tsoon\tid\thush", "id\thush\thome.test\t/\tSession\t6\tLax",
+        R"([{"name": "id", "value": "hush"}])", R"([{"value": "hush)"}) {
     EXPECT_THAT(crawl_with(bytes), AllOf(Exits(2), Says("cookies.txt"), Not(Says("hush"))))
         << bytes;
   }
