@@ -12,22 +12,22 @@ using storage::PageRow;
 
 Troubles::Troubles(std::span<const storage::JobFolder> folders, UrlTest is_outside, size_t memory)
     : is_outside_(std::move(is_outside)),
+      memory_(memory),
       urls_(storage::temporary_folder(), dedup::random_key(), memory / 2),
       table_(memory / 2,
              "CREATE TABLE troubles(url TEXT PRIMARY KEY, verdict, status, reason, redirect, "
              "referrer, kind, is_linked);"
              "CREATE TABLE retry_after(url TEXT PRIMARY KEY) WITHOUT ROWID") {
-  find_retry_after(folders, memory);
   for (const storage::JobFolder& folder : folders) add_job(folder);
 }
 
 // Notes the 503 answers that have that header, which only their records keep.
-void Troubles::find_retry_after(std::span<const storage::JobFolder> folders, size_t memory) {
+void Troubles::find_retry_after(const storage::JobFolder& folder) {
   const auto is_wanted = [](const PageRow& page) {
     return page.result.status == service_unavailable;
   };
-  Pipeline(memory).run(
-      job_captures(folders, is_wanted), [&](Capture& capture, size_t) -> Pipeline::Sequel {
+  Pipeline(memory_).run(
+      job_captures({&folder, 1}, is_wanted), [&](Capture& capture, size_t) -> Pipeline::Sequel {
         bool has_header = false;
         capture.response.for_each_header([&](std::string_view name, std::string_view) {
           has_header |= equals_ignoring_case(name, "retry-after");
@@ -48,7 +48,10 @@ Judgement Troubles::judge(std::string_view url, const storage::Result& result) {
 
 void Troubles::add_job(const storage::JobFolder& folder) {
   storage::CrawlReader database(folder.database());
+  bool has_met_503 = false;
   database.for_each_result([&](const PageRow& page) {
+    if (page.result.status == service_unavailable && !std::exchange(has_met_503, true))
+      find_retry_after(folder);
     const Judgement judgement = judge(page.url, page.result);
     if (judgement.verdict != Verdict::fine || !page.result.redirect.empty()) add(page, judgement);
     return true;
