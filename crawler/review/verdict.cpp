@@ -5,8 +5,6 @@
 namespace crawler {
 namespace {
 
-constexpr std::string_view challenge_prefix = "challenge: ";
-
 // The server knows the page, and will not give it to us. 999 is what some sites send to robots.
 bool is_refusal(int status) {
   return status == 401 || status == 402 || status == 403 || status == 407 || status == 429 ||
