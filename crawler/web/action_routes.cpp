@@ -345,8 +345,13 @@ std::optional<RouteVerb> find_verb(const Route& route) {
   const Place place{.on_manual_host = is_manual_host(route.host),
                     .has_query = !route.query.empty(),
                     .query_names_record = query_names_a_record(route)};
+  // In ?action=help&module=logout the other values are subjects.
+  const bool asks_about = std::ranges::any_of(route.query, [](const Parameter& each) {
+    return equals_any(each.value, {"help", "search"}) && purpose_of(each) == Purpose::action;
+  });
   std::optional<RouteVerb> found;
   for (const Parameter& parameter : route.query) {
+    if (asks_about && purpose_of(parameter) != Purpose::action && !parameter.value.empty() && !read_command(parameter.name)) continue;
     if (parameter.name.find('/') != std::string::npos) {  // index.php?/user/logout
       keep_stronger(found, find_in_path(split_path(parameter.name), place, "its query has "));
     } else {

@@ -40,12 +40,12 @@ bool is_opaque(const Route& route, const Command& command) {
   if (names_a_document(route)) return false;
   const auto is_title_or_view = [&](std::string_view name) {
     const std::vector<std::string> words = split_words(name);
-    return std::ranges::any_of(words, is_reading_word) ||
+    return special_page_name(name) || std::ranges::any_of(words, is_reading_word) ||
            (words.size() > 1 && std::ranges::find(words, command.verb) != words.end());
   };
   const auto is_named_so = [&](const Parameter& parameter) {
     const auto named = read_command(parameter.value);
-    return named && named->verb == command.verb;  // ?s=delete, ?title=Delete
+    return special_page_name(parameter.value) || (named && named->verb == command.verb);  // ?s=delete, ?title=Delete
   };
   return std::ranges::none_of(route.path,
                               [&](const Segment& each) { return is_title_or_view(each.stem); }) &&

@@ -111,6 +111,7 @@ TEST(Actions, SearchTermsTitlesFiltersAndReturnAddressesAreContent) {
       /index.php?title=Delete /index.php?title=Logout&action=history /login?next=/posts/5/delete
       /login?redirect_to=%2Flogout /index.php?returnto=Special:UserLogout /x?returntoquery=action%3Dedit
       /index.php?title=Special:Log&type=delete /list?post_status=trash /?_mbox=Trash /?tag=remove
+      /api.php?action=help&modules=logout
       /share?u=https://b.test/logout /questions?sort=vote&cat_id=3)");
 }
 
