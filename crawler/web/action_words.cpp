@@ -25,12 +25,13 @@ constexpr std::string_view logout_verbs =
 
 // "edit" is here since some wikis lock a page when its editor is opened.
 constexpr std::string_view strong_verbs =
-    "delete del remove destroy erase purge wipe expunge discard undelete untrash unspam "
+    "delete remove destroy erase purge wipe expunge discard undelete untrash unspam "
     "approve unapprove disapprove reject revert rollback revoke unpublish unsubscribe unsub "
     "unwatch unfollow unlike unstar unvote unflag unpin unblock unban unhide unmute unmark "
     "unarchive unassign unenrol unenroll unfriend unshare unfavorite unfavourite upvote downvote "
     "activate deactivate reactivate uninstall impersonate masquerade loginas reauth dismiss edit "
-    "addtocart addtobasket addtowishlist markread markasread markallread markallasread markunread "
+    "orderagain makeadmin addtocart addtobasket addtowishlist markread markasread markallread "
+    "markallasread markunread "
     "readall setlang setlanguage setlocale settheme setskin changelang changelanguage changetheme "
     "loschen loeschen entfernen bearbeiten abbestellen freischalten aktivieren deaktivieren "
     "supprimer effacer desabonner desinscrire approuver activer desactiver "
@@ -39,20 +40,23 @@ constexpr std::string_view strong_verbs =
     "hapus удалить редактировать отписаться видалити 删除 刪除 编辑 削除 編集 삭제";
 
 constexpr std::string_view medium_verbs =
-    "trash restore undo rm kill prune flush clear empty truncate cancel abort terminate "
+    "del trash restore undo rm kill prune flush clear empty truncate cancel abort terminate "
     "accept decline deny confirm publish subscribe follow like dislike vote "
     "mute ban kick suspend lock unlock close reopen resolve hide "
     "enable disable toggle switch install reinstall upgrade downgrade add create insert save "
     "rename move merge duplicate clone assign promote demote join leave enrol enroll rsvp "
     "unlink detach disconnect unset restart reboot shutdown rebuild reindex regenerate resend "
     "retry rerun execute patrol protect unprotect moderate optout modify "
+    "reset complete renew refund become hijack increase decrease reorder cleanup deploy undeploy "
+    "poweroff unstick void "
     "modifier ajouter annuler valider voter abonner abonnieren hinzufugen speichern sperren "
     "agregar anadir cancelar votar suscribir guardar adicionar remover aggiungi modifica";
 
 constexpr std::string_view weak_verbs =
-    "watch archive new set mark flag spam block update change reset start stop pause resume run "
-    "send submit copy sync import apply rate ignore complete finish done claim renew refund buy "
-    "exit quit become increase decrease star favorite favourite fav bookmark pin sticky grant drop "
+    "watch archive new set mark flag spam block update change start stop pause resume run "
+    "send submit copy sync import apply rate ignore finish done claim buy "
+    "exit quit take steal checkin pay announce notify stick featured sortasc sortdesc star "
+    "favorite favourite fav bookmark pin sticky grant drop "
     "react";
 
 // In the singular.
@@ -265,6 +269,21 @@ std::optional<Command> read_command(std::string_view text) {
     }
   }
   return command;
+}
+
+FoundVerb found_in(std::string_view text, const Command& command) {
+  return {command.verb_class, std::string(is_quotable(text) ? text : command.verb)};
+}
+
+void keep_stronger(std::optional<FoundVerb>& kept, const std::optional<FoundVerb>& other) {
+  if (other && (!kept || other->verb_class > kept->verb_class)) kept = other;
+}
+
+bool is_quotable(std::string_view text) {
+  constexpr std::size_t max_bytes = 30;
+  return text.size() <= max_bytes && std::ranges::all_of(text, [](char c) {
+           return is_ascii_alpha(c) || c == '-' || c == '_' || c == '.' || c == ':';
+         });
 }
 
 bool is_object(std::string_view word) {

@@ -36,6 +36,18 @@ struct Command {
 // verb, for a sentence, and for a name that asks to see something, as "showTrash" does.
 std::optional<Command> read_command(std::string_view text);
 
+// A verb that was found in a URL.
+struct FoundVerb {
+  VerbClass verb_class;
+  std::string quote;  // the part of the URL that holds it, or only the verb if that is not quotable
+};
+
+FoundVerb found_in(std::string_view text, const Command& command);
+// Of two that are equally strong, the one that is kept already stays.
+void keep_stronger(std::optional<FoundVerb>& kept, const std::optional<FoundVerb>& other);
+// Whether a part of a URL is short and has no digit, so that a message with it gives no token away.
+bool is_quotable(std::string_view text);
+
 // These take one word from split_words().
 // Whether it names something that web software acts on, such as "comment" or "users".
 bool is_object(std::string_view word);

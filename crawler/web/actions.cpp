@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "crawler/web/action_routes.h"
+#include "crawler/web/action_paths.h"
+#include "crawler/web/action_queries.h"
 #include "crawler/web/action_words.h"
 #include "crawler/web/ascii.h"
 #include "crawler/web/csrf_tokens.h"
@@ -13,6 +14,31 @@
 namespace crawler {
 namespace {
 
+// The strongest verb of the URL. Its quote is a whole reason.
+std::optional<FoundVerb> find_verb(const Route& route) {
+  std::optional<FoundVerb> found = find_verb_in_query(route);
+  if (found) found->quote.insert(0, "its query has ");
+  auto in_path = find_verb_in_path(route.path, {.host = route.host,
+                                                .has_query = !route.query.empty(),
+                                                .query_names_record = query_names_record(route)});
+  if (in_path) in_path->quote.insert(0, "its path has ");
+  keep_stronger(found, in_path);
+  return found;
+}
+
+bool names_a_record(const Route& route) {
+  return query_names_record(route) ||
+         std::ranges::any_of(route.query,
+                             [](const Parameter& each) { return is_record_key(each.value); }) ||
+         std::ranges::any_of(route.path,
+                             [](const Segment& each) { return is_record_key(each.stem); });
+}
+
+bool names_a_document(const Route& route) {
+  if (route.extension() >= Extension::page) return !query_names_record(route);
+  return route.query.empty() && ends_in_title(route.path, route.host);
+}
+
 // WordPress's dashboard saves a draft when it is opened, and other screens there save settings.
 // Nothing in their URLs says so. The folder's style sheets, scripts and images are harmless.
 bool is_wordpress_admin_screen(const Route& route) {
@@ -22,9 +48,11 @@ bool is_wordpress_admin_screen(const Route& route) {
          !equals_any(route.path.back().stem, {"load-styles", "load-scripts"});
 }
 
-// The command that a link's text is, if it is nothing else. "remove()" names a function.
+// The command that a link's text is, if it is nothing else. "remove()" names a function, and
+// "Read all reviews" marks none as read.
 std::optional<Command> read_link_text(std::string_view text) {
-  if (text.ends_with("()") || text.ends_with('?')) return std::nullopt;
+  if (text.ends_with("()") || text.ends_with('?') || starts_with_ignoring_case(text, "read "))
+    return std::nullopt;
   auto command = read_command(text);
   if (!command) return std::nullopt;
   // A user's name may follow: "Log out (alice)".
@@ -41,11 +69,13 @@ bool is_opaque(const Route& route, const Command& command) {
   const auto is_title_or_view = [&](std::string_view name) {
     const std::vector<std::string> words = split_words(name);
     return special_page_name(name) || std::ranges::any_of(words, is_reading_word) ||
-           (words.size() > 1 && std::ranges::find(words, command.verb) != words.end());
+           ((words.size() > 1 || command.verb_class == VerbClass::strong) &&
+            std::ranges::find(words, command.verb) != words.end());
   };
   const auto is_named_so = [&](const Parameter& parameter) {
     const auto named = read_command(parameter.value);
-    return special_page_name(parameter.value) || (named && named->verb == command.verb);  // ?s=delete, ?title=Delete
+    return special_page_name(parameter.value) ||
+           (named && named->verb == command.verb);  // ?s=delete, ?title=Delete
   };
   return std::ranges::none_of(route.path,
                               [&](const Segment& each) { return is_title_or_view(each.stem); }) &&
@@ -90,7 +120,7 @@ bool is_login_path(const std::vector<Segment>& path) {
 
 std::optional<std::string> action_in_url(const Url& url) {
   const Route route(url);
-  if (auto verb = find_verb(route)) return std::move(verb->reason);
+  if (auto verb = find_verb(route)) return std::move(verb->quote);
   if (const auto name = find_csrf_token(route)) {
     return name->empty() ? "its query has an anti-forgery token"
                          : "its query has the anti-forgery token " + *name;
@@ -141,7 +171,7 @@ bool is_login(const Url& url) {
     return may_dispatch(parameter) && is_login_path(split_path(parameter.value));
   };
   return std::ranges::any_of(route.query, asks_for_login) ||
-         (is_login_path(route.path) && !ends_in_a_title(route));
+         (is_login_path(route.path) && !ends_in_title(route.path, route.host));
 }
 
 }  // namespace crawler

@@ -1,8 +1,8 @@
 #include "crawler/web/csrf_tokens.h"
 
 #include <algorithm>
-#include <initializer_list>
 
+#include "crawler/web/action_words.h"
 #include "crawler/web/ascii.h"
 #include "crawler/web/contains_any.h"
 #include "crawler/web/one_of.h"
@@ -33,9 +33,10 @@ bool has_random_name(const Parameter& parameter) {
 bool names_csrf_token(std::string_view name) {
   return contains_any(name, {"csrf", "xsrf", "forgery"}) ||
          (name.ends_with("nonce") && !name.ends_with("annonce")) ||
-         equals_any(name, {"sectok", "sesskey", "sesc", "formkey", "formhash", "fkey", "postkey",
-                           "mypostkey", "logouthash", "logoutkey", "linkhash", "formtoken",
-                           "authenticitytoken", "requestverificationtoken", "securitytoken"});
+         equals_any(name,
+                    {"sectok", "sesskey", "sesc", "transientkey", "formkey", "formhash", "fkey",
+                     "postkey", "mypostkey", "logouthash", "logoutkey", "linkhash", "formtoken",
+                     "authenticitytoken", "requestverificationtoken", "securitytoken"});
 }
 
 // Any other token is taken for one, unless its name says that it turns pages or gives access.
@@ -68,18 +69,15 @@ bool is_download_or_signed(const Route& route) {
 }  // namespace
 
 std::optional<std::string> find_csrf_token(const Route& route) {
-  constexpr std::size_t max_shown_bytes = 30;
   std::optional<std::string> doubtful;
   for (const Parameter& parameter : route.query) {
     if (parameter.value.empty()) continue;
     if (has_random_name(parameter)) return "";
     const std::string name = joined_words(parameter);
-    const bool is_plain =
-        parameter.name.size() <= max_shown_bytes && std::ranges::all_of(parameter.name, [](char c) {
-          return is_ascii_alpha(c) || c == '_' || c == '-';
-        });
-    if (names_csrf_token(name)) return is_plain ? parameter.name : "";
-    if (names_other_token(name)) doubtful = is_plain ? parameter.name : "";
+    const std::string_view shown =
+        is_quotable(parameter.name) ? std::string_view(parameter.name) : "";
+    if (names_csrf_token(name)) return std::string(shown);
+    if (names_other_token(name)) doubtful = shown;
   }
   return doubtful && !is_download_or_signed(route) ? doubtful : std::nullopt;
 }

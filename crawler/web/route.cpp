@@ -43,6 +43,10 @@ Extension extension_of(std::string_view name) {
   return Extension::none;
 }
 
+bool is_number(std::string_view text) {
+  return !text.empty() && std::ranges::all_of(text, is_ascii_digit);
+}
+
 std::vector<Segment> split_path(std::string_view path) {
   std::vector<Segment> segments;
   while (!path.empty()) {

@@ -43,6 +43,8 @@ struct Route {
   std::vector<Parameter> query;  // parted by "&" or ";"
 };
 
+bool is_number(std::string_view text);
+
 // Splits a decoded path, and leaves out empty segments.
 std::vector<Segment> split_path(std::string_view path);
 

@@ -38,7 +38,8 @@ TEST(Actions, AVerbInThePathActs) {
       /issues/5/close /topics/5/watch /t/5/vote/up /users/alice/follow /cart/add/3 /cart/clear
       /tickets/BUG-12/resolve /items/0b9f6c1e-58f2-4c0e-9d7a-2f6d3c1b7a55/archive /theme/switch/dark
       /admin/plugins/gallery/disable /files/delete/report.pdf /bin/delete/Main/WebHome
-      /index.php/item/delete/id/5.html /messages/delete.json?id=5 /posts/2020/delete)");
+      /index.php/item/delete/id/5.html /messages/delete.json?id=5 /posts/2020/delete
+      /threads/my-thread.4/watch /todo/complete/4 /help/tickets/4/close /articles/delete-article/4)");
 }
 
 TEST(Actions, AVerbActsInsideACompoundOrAScriptName) {
@@ -47,6 +48,7 @@ TEST(Actions, AVerbActsInsideACompoundOrAScriptName) {
       /delete-widget?id=5 /delete-widget/5 /deletewidget.aspx /notifications/mark-all-read
       /forum/markread /clear-cache /switch-user/bob /vote.php?p=3 /install.php /addtocart.asp?x=1
       /secure/DeleteIssue!default.jspa?id=1 /bug_monitor_delete.php?bug_id=1 /toggle_done/5
+      /tiki-removepage.php?page=Home /reset-db
       /admin/remove-old-backups /wiki/Special:RevisionDelete /post-new.php /books/x/create-page)");
 }
 
@@ -64,7 +66,8 @@ TEST(Actions, AVerbActsAsTheValueOfADispatchingParameter) {
       /index.php?task=articles.unpublish /index.php?r=post/delete&id=1 /?route=checkout/cart/add
       /ucp.php?mode=delete_cookies /index.php?action=removetopic2;topic=3 /?a=delete /?q=node/3/delete
       /?cmd=approveWidget /?x=vote&id=5 /list?type=delete&id=4 /index.php?/posts/delete/3
-      /?mobileaction=toggle_view_mobile /x?_method=DELETE /?fuseaction=user.delete)");
+      /?mobileaction=toggle_view_mobile /x?_method=DELETE /?fuseaction=user.delete
+      /tree.php?action=sortasc)");
 }
 
 TEST(Actions, CaseEncodingAndLanguageHideNoVerb) {
@@ -81,6 +84,7 @@ TEST(Actions, APageThatOnlyTalksOfOneIsContent) {
       /questions/123/delete-file /t/delete-account/123 /posts/12/remove-stains /2020/05/17/vote
       /blog/remove-user /support/delete-account /tag/logout /wiki/Logout /help/logout /Delete_key
       /docs/auth/logout.html /why-i-always-log-out /me/repo/blob/main/delete.php /docs/2/install
+      /index.php/Rollback /doku.php/wiki:delete /notes/git_revert /en/latest/api/delete/ /people/del
       /manual/en/function.unlink.php /wiki/Special:Log/delete /wiki/Talk:Delete /category/edit/page/2)");
 }
 
@@ -102,6 +106,7 @@ TEST(Actions, ANounThatResemblesAVerbIsContent) {
       /changelog /me/repo/-/merge_requests/374 /pin/2089 /cancellations /install/index.html
       /save_games/5 /send-newsletters /a.jpg?disable=upscale /?greeting=Leave+a+reply
       /img/delete.png /static/logout/icon.svg /js/delete.js /viewtopic.php?t=5&start=20
+      /info?reset=1&id=4 /list?lock_status=1
       /?archive=2020 /?show_deleted=1 /?action=history /?do=index /?action=view_trash /?edit=false)");
 }
 
@@ -160,7 +165,7 @@ TEST(Actions, AnImperativeOnAnOpaqueUrlIsOne) {
 
 TEST(Actions, ATitleIsNoImperative) {
   for (const char* text : {"How to delete a file", "Remove stains", "remove()", "Deleted items",
-                           "Watch", "Archive", "New posts", "Delete (SQL)"}) {
+                           "Read all reviews", "Watch", "Archive", "New posts", "Delete (SQL)"}) {
     EXPECT_EQ(reason_of("/go.php?n=7", text), "") << text;
   }
   for_each_url(
@@ -174,6 +179,7 @@ TEST(Logout, IsKnownByItsUrl) {
       /logout /logout.html /users/sign_out /Account/LogOff /wp-login.php?action=logout /blog/logout
       /wiki/Special:UserLogout /index.php?title=Spezial:Abmelden /doku.php?id=a&do=logout /?logout=1
       /index.php?task=user.logout /?r=site/logout /?q=user/logout /?_task=logout /?page=logout
+      /tiki-logout.php
       /src/signout.php /j_spring_security_logout /d%C3%A9connexion /cerrar-sesion /ucp.php?mode=logout)",
                [](const Url& url) {
                  EXPECT_TRUE(is_logout(url, "")) << url.target();
@@ -186,7 +192,8 @@ TEST(Logout, IsKnownByItsTextUnlessThatIsATitle) {
   EXPECT_TRUE(is_logout(url_of("/session/end"), "Log out"));
   EXPECT_FALSE(is_logout(url_of("/posts/5/delete"), "Delete"));
   EXPECT_FALSE(is_logout(url_of("/p/5"), "How to log out"));
-  for_each_url("/wiki/Logout /help/logout /docs/logout.html /tag/logout /?s=logout /why-i-log-out",
+  for_each_url(R"(/wiki/Logout /index.php/Logout /help/logout /docs/logout.html /tag/logout
+                  /?s=logout /why-i-log-out)",
                [](const Url& url) { EXPECT_FALSE(is_logout(url, "Logout")) << url.target(); });
 }
 
