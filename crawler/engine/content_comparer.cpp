@@ -6,6 +6,7 @@
 #include "crawler/capture/stored_response.h"
 #include "crawler/engine/body_scan.h"
 #include "crawler/web/html/content_type.h"
+#include "crawler/web/text/clock_readings.h"
 #include "storage/sha1.h"
 
 namespace crawler {
@@ -50,8 +51,18 @@ class ContentComparer::Comparison {
     if (!old_body || !new_body) return false;
     if (old_body->digest == new_body->digest) return true;
     if (!old_body->is_html || !new_body->is_html) return false;
-    const std::optional<std::string> content = content_digest(before, old_body->size, url);
-    return content && content == content_digest(now, new_body->size, url);
+
+    // The earlier page's content is held while the new one is parsed, so both are counted.
+    const uint64_t both = old_body->size + new_body->size;
+    const uint64_t larger = std::max(old_body->size, new_body->size);
+    if (both > owner_.allowance_.total() / ParserProcess::own_cost) return false;
+    Allowance::Share share(owner_.allowance_);
+    share.take(larger * ParserProcess::usual_cost);
+    const std::string old_content = content_of(before, url, share, both);
+    if (old_content.empty()) return false;
+    const std::string new_content = content_of(now, url, share, both);
+    return equal_but_for_the_clock({old_content, floor<std::chrono::seconds>(before.date)},
+                                   {new_content, floor<std::chrono::seconds>(now.date)});
   }
 
  private:
@@ -62,19 +73,17 @@ class ContentComparer::Comparison {
       records.push_back({owner_.folder_.warcs() / warc_names_.at(place.file), place});
     Response response;
     response.status = result.status;
+    response.date = result.original == 0 ? result.fetched_at
+                                         : database_.stored(result.original).result.fetched_at;
     loader_.load(records, owner_.spools_, response);
     return response;
   }
 
-  // Nothing if the page is too much for the parser, or shows nothing by itself.
-  std::optional<std::string> content_digest(const Response& response, uint64_t size,
-                                            const Url& url) {
-    if (size > owner_.allowance_.total() / ParserProcess::own_cost) return std::nullopt;
-    Allowance::Share share(owner_.allowance_);
-    share.take(size * ParserProcess::usual_cost);
+  // Empty if the parser dies, or if the page shows nothing by itself.
+  std::string content_of(const Response& response, const Url& url, Allowance::Share& share,
+                         uint64_t bytes_held) {
     const Headers headers(response);
     std::string page;
-    page.reserve(size);
     decode_body(response, headers, [&](std::string_view bytes) {
       page += bytes;
       return true;
@@ -90,15 +99,8 @@ class ContentComparer::Comparison {
         base = named;
       convert_to_utf8(page, scanned.charset, transcoder_);
     }
-    const std::string content =
-        parser_
-            .extract({page, parse_content_type(headers.content_type).syntax, base.href()},
-                     {.is_for_comparison = true}, share, size)
-            .extraction.text;
-    if (content.empty()) return std::nullopt;
-    storage::Sha1 sha1;
-    sha1.add(content);
-    return sha1.finish();
+    const PageSource source{page, parse_content_type(headers.content_type).syntax, base.href()};
+    return parser_.extract(source, {.is_for_comparison = true}, share, bytes_held).extraction.text;
   }
 
   ContentComparer& owner_;

@@ -85,6 +85,60 @@ TEST_F(Recrawl, StoresAndReportsExactlyWhatChanged) {
   EXPECT_THAT(job.verify(), Exits(0));
 }
 
+TEST_F(Recrawl, CallsAPageChangedOnlyIfAReaderWouldSeeIt) {
+  const auto serve_version = [&](const std::string& stamp, const std::string& word) {
+    const std::string footer = "<footer>Visitor " + stamp + "</footer>";
+    site.on("/stamped", html("<p>Words" + footer));
+    site.on("/edited", html("<p>" + word + footer));
+    site.on("/retitled", html("<title>" + word + "</title><p>Words"));
+    site.on("/scripted", html("<script>show('" + word + "')</script>"));
+    site.on("/file", text(word));
+    // Gumbo aborts on this page.
+    site.on("/fatal", html("<table><svg><td><desc><select></table>" + footer));
+  };
+  site.on("/", html(anchors({"/fatal", "/stamped", "/edited", "/retitled", "/scripted", "/file",
+                             "/packed"})));
+  serve_version("1", "one");
+  site.on("/packed", text("words"));
+  ASSERT_THAT(job.crawl({site.url()}), Exits(0));
+
+  serve_version("2", "two");
+  site.on("/packed", text(deflated("words"), {"Content-Encoding: gzip"}));
+  ASSERT_THAT(run(command()), AllOf(Exits(0), Says("0 new, 5 changed, 3 unchanged")));
+  EXPECT_THAT(changes(), ElementsAre(Key("/edited"), Key("/fatal"), Key("/file"), Key("/retitled"),
+                                     Key("/scripted")));
+  EXPECT_THAT(history("/stamped"), ElementsAre(HasSubstr("Visitor 1"), HasSubstr("Visitor 2")));
+}
+
+TEST_F(Recrawl, ComparesWithAnEarlierAnswerThatWasARevisit) {
+  // The twins share one stored payload, and their heads name different charsets.
+  const std::string page = "<p>Caf\xE9<!-- 1 -->";
+  const auto serve_twin = [&](const std::string& target, const std::string& charset) {
+    site.in_turn(
+        target,
+        {respond(200, page, {"Content-Type: text/html; charset=" + charset, "ETag: \"1\""}),
+         raw(head(304, {}), Ending::keep_alive),
+         respond(200, "<p>Caf\u00E9<!-- 2 -->", {"Content-Type: text/html; charset=utf-8"})});
+  };
+  serve_twin("/russian", "windows-1251");
+  serve_twin("/french", "windows-1252");
+  site.on("/", html(anchors({"/russian", "/french"})));
+  ASSERT_THAT(job.crawl({site.url()}), Exits(0));
+  ASSERT_THAT(run(command()), Says("0 changed"));
+  ASSERT_THAT(run(command()), Exits(0));
+  EXPECT_EQ(changes(), (Changes{{"/russian", "changed"}}));
+}
+
+TEST_F(Recrawl, ComparesALargePageWithinItsMemory) {
+  std::string page;
+  while (page.size() < 1'500'000) page += "<p>" + std::string(400, 'a') + " <a href=/>b</a>";
+  site.in_turn("/",
+               {html(page + "<!-- 1 -->"), html(page + "<!-- 2 -->"), html(page + "<!-- 3 -->")});
+  ASSERT_THAT(job.crawl({site.url()}), Exits(0));
+  EXPECT_THAT(run(command()), AllOf(Exits(0), Says("0 changed")));
+  EXPECT_THAT(run(command({"--memory", "64M"})), AllOf(Exits(0), Says("1 changed")));
+}
+
 TEST_F(Recrawl, TakesAServersErrorForNoNews) {
   site.in_turn("/", {html("same"), respond(500), html("same")});
   ASSERT_THAT(job.crawl({site.url(), "--retries", "0"}), Exits(0));

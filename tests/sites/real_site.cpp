@@ -12,7 +12,8 @@ using namespace tests;
 std::string output_of(const Arguments& words) {
   Outcome outcome = run({.words = words});
   if (outcome.status != 0)
-    throw std::runtime_error(fmt::format("{} {} failed: {}{}", words[0], words[1], outcome.out, outcome.err));
+    throw std::runtime_error(
+        fmt::format("{} {} failed: {}{}", words[0], words[1], outcome.out, outcome.err));
   return std::move(outcome.out);
 }
 
@@ -22,7 +23,9 @@ RealSite::RealSite(const std::string& kind, tests::Environment environment) {
   environment["SITE_PORT"] = std::to_string(port_.number);
   server_ = std::make_unique<Process>(
       Command{.words = {SITE_PROGRAM, "serve", kind, folder_.path()}, .environment = environment});
-  const auto is_served = [&] { return server_->messages().find("site: serving") != std::string::npos; };
+  const auto is_served = [&] {
+    return server_->messages().find("site: serving") != std::string::npos;
+  };
   eventually([&] { return is_served() || !server_->running(); }, Seconds(180));
   if (!is_served()) throw std::runtime_error(kind + " did not start: " + server_->messages());
 }
@@ -32,7 +35,8 @@ std::string RealSite::url(std::string_view target) const {
 }
 
 std::string RealSite::page_for_administrator(const std::string& url) const {
-  return output_of({require_program("curl"), "--silent", "--noproxy", "*", "--cookie", cookies(), url});
+  return output_of(
+      {require_program("curl"), "--silent", "--noproxy", "*", "--cookie", cookies(), url});
 }
 
 std::string RealSite::log_in() const {

@@ -39,6 +39,12 @@ void mask_tokens(std::string& url) {
   RE2::GlobalReplace(&url, token, R"(\1)");
 }
 
+// Sites spread their pictures over numbered hosts, such as img1 and img2, and pick one at random.
+void mask_shard(std::string& url) {
+  static const RE2 shard(R"(^(https?://[a-z-]*)\d\d?(\.[a-z]))");
+  RE2::Replace(&url, shard, R"(\1\2)");
+}
+
 // A picture of a pixel or two counts visits, and its URL differs each time.
 bool is_a_beacon(const Node& node) {
   return equals_any(node["width"], {"0", "1", "2"}) && equals_any(node["height"], {"0", "1", "2"});
@@ -91,26 +97,39 @@ class ContentWriter {
     if (node.is_named("del", "s", "strike")) line_ += "<del>";
     if (node.name == "time") line_ += node["datetime"];
     // The ids that links within a page lead to are often made anew each time.
-    if (node.is_named("a", "area") && !node["href"].starts_with('#')) add_target(node["href"]);
+    if (node.is_named("a", "area") && !node["href"].starts_with('#'))
+      add_target(target_of(node["href"]));
     if (node.name == "input" && !equals_any(node["type"], {"hidden", "password"}))
       line_.append(node["value"]).append(node.find("checked") ? "<checked>" : "");
     if (node.is_named("img", "source", "video", "audio", "iframe", "frame", "embed", "object") &&
         !is_a_beacon(node)) {
       for (const std::string_view name : {"src", "data-src", "srcset", "poster", "data"})
-        add_target(node[name]);
+        add_source(name, node[name]);
       line_ += node["alt"];
       shows_something_ |= id >= noscript_end_;
     }
   }
 
-  void add_target(std::string_view href) {
-    if (href.empty()) return;
+  void add_source(std::string_view attribute, std::string_view value) {
+    value = trim(value);
+    // The others in a set are the same picture in other sizes.
+    std::string url = target_of(attribute == "srcset" ? take_word(value) : value);
+    mask_shard(url);
+    add_target(url);
+  }
+
+  void add_target(const std::string& url) {
+    if (!url.empty()) targets_.append("<").append(url).append(">");
+  }
+
+  std::string target_of(std::string_view href) {
+    if (href.empty()) return {};
     std::string url(resolve(href, base_, target_) == UrlStatus::ok ? target_.href() : href);
     if (const size_t hash = href.find('#');
         hash != std::string_view::npos && url.find('#') == std::string::npos)
       url += href.substr(hash);
     mask_tokens(url);
-    targets_.append("<").append(url).append(">");
+    return url;
   }
 
   void add_title_and_refresh() {

@@ -60,6 +60,7 @@ function fill(): void
     wp_mkdir_p(WPMU_PLUGIN_DIR);
     copy(__DIR__ . '/wordpress_plugin.php', WPMU_PLUGIN_DIR . '/garden.php');
     flush_rewrite_rules(false);
+    wp_get_custom_css_post(); // It stores a setting, which the first visitor would otherwise cause.
 }
 
 function edit(string $old, string $new): void
@@ -86,7 +87,7 @@ function dump(): void
     global $wpdb;
     $keep = function ($table, $row) {
         $name = $row['option_name'] ?? $row['meta_key'] ?? '';
-        return preg_match('/_transient_|^(cron|rewrite_rules|session_tokens)$/', $name) ? null : $row;
+        return preg_match('/_transient_|^(category_children|cron|rewrite_rules|session_tokens)$/', $name) ? null : $row;
     };
     foreach ($wpdb->get_col('SHOW TABLES') as $table) {
         dump_table($table, $wpdb->get_results("SELECT * FROM $table"), $keep);

@@ -46,6 +46,7 @@ TEST(ComparableContent, NoticesAnEditOfAnyPartOfTheContent) {
                              "<pre>generated in 0.@ s</pre>",
                              "<div class=comments><div class=comment>@</div></div>",
                              "<img src=/@.png>",
+                             "<a href=//shop@.a.test/>a</a>",
                              "<img src=/a.png alt=@>",
                              "<a href=/@>a</a>",
                              "<a href='/a?session=@'>a</a>",
@@ -95,11 +96,11 @@ TEST(ComparableContent, PassesOverChrome) {
 TEST(ComparableContent, PassesOverWhatDiffersAtEachRequest) {
   for (const std::string& page : amid_the_content) {
     for (const char* part :
-         {"<!-- @ -->", "<script>t = @</script>", "<p id=a@ class=b@>a",
-          "<input type=hidden value=@>", "<a href='/a?b=c&amp;_csrf_token=abcdef@'>a</a>",
-          "<img src=/count?@ width=1 height=1>", "<p>Page generated in 0.@ seconds.</p>",
-          "<p>Rendered at 12:00:@</p>", "<span>@ minutes ago</span>",
-          "<div class=related-posts><a href=/@>Post @</a></div>"}) {
+         {"<!-- @ -->", "<img src=//img@.a.test/a srcset='//@.a.test/b 2x'>",
+          "<script>t = @</script>", "<p id=a@ class=b@>a", "<input type=hidden value=@>",
+          "<a href='/a?b=c&amp;_csrf_token=abcdef@'>a</a>", "<img src=/count?@ width=1 height=1>",
+          "<p>Page generated in 0.@ seconds.</p>", "<p>Rendered at 12:00:@</p>",
+          "<span>@ minutes ago</span>", "<div class=related-posts><a href=/@>Post @</a></div>"}) {
       EXPECT_FALSE(is_noticed(replaced(page, '|', part))) << part << " in " << page;
     }
   }
