@@ -122,7 +122,7 @@ void CrawlDatabase::write_page(const Page& page) {
       OrNull{result.content_type}, result.bytes, OrNull{result.redirect}, result.redirect_row,
       OrNull{result.title}, OrNull{result.digest}, milliseconds_of(result.fetched_at),
       result.signals, result.place.file, result.place.offset, result.place.length, result.change,
-      result.original, OrNull{result.etag}, OrNull{result.last_modified}, result.rules,
+      result.original, Verbatim{result.etag}, Verbatim{result.last_modified}, result.rules,
       result.depth, result.latency.count(), result.marks);
 }
 

@@ -106,9 +106,6 @@ CREATE VIEW pages AS
     CASE r.change WHEN 1 THEN 'new' WHEN 2 THEN 'changed' WHEN 3 THEN 'unchanged'
       WHEN 4 THEN 'gone' WHEN 5 THEN 'unchanged' END AS change
   FROM results r CROSS JOIN known_urls u ON u.id = r.url WHERE r.outcome < 2;
-CREATE VIEW not_followed AS
-  SELECT l.url, u.url AS referrer, l.reason, l.guard
-  FROM left_out l LEFT JOIN urls u ON u.id = l.referrer WHERE l.kind != 3;
 
 PRAGMA user_version = 2;
 COMMIT;

@@ -7,6 +7,7 @@
 #include "crawler/cli/job.h"
 #include "crawler/cli/page_export.h"
 #include "crawler/cli/seeds.h"
+#include "crawler/cli/shortfalls.h"
 #include "crawler/cli/signals.h"
 #include "crawler/cli/stored_job.h"
 #include "crawler/engine/interrupted.h"
@@ -76,6 +77,11 @@ std::optional<CheckTotals> crawl_and_review(storage::JobFolder& folder, const Ar
   malloc_trim(0);
 
   storage::CrawlReader database(folder.database());
+  // Every private link would look dead or blocked.
+  if (run.report.stop == Stop::session_lost)
+    throw std::runtime_error("the session is lost. " + describe_lost_session(database));
+  if (const std::string actions = describe_actions(folder, database, false); !actions.empty())
+    console.say(trim(actions));
   const Scope scope(run.settings, divide_memory(run.settings, {}), database, job_key(database),
                     storage::temporary_folder(), console);
   try {

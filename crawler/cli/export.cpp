@@ -6,6 +6,7 @@
 
 #include "crawler/export/cdxj.h"
 #include "crawler/export/job_captures.h"
+#include "crawler/export/left_out.h"
 #include "crawler/export/output_draft.h"
 #include "crawler/export/pages.h"
 #include "crawler/export/wacz.h"
@@ -39,16 +40,18 @@ void write_wacz(Folders folders, const std::string& path, size_t memory) {
 }
 
 int export_job(const Arguments& arguments) {
-  const auto format = choice_option<Format>(arguments, "format",
-                                            {"text", "markdown", "links", "pages", "cdxj", "wacz"});
+  const auto format = choice_option<Format>(
+      arguments, "format", {"text", "markdown", "links", "pages", "left-out", "cdxj", "wacz"});
   const PageExport pages(arguments, format);
   const bool only_changed = is_set(arguments, "changed");
   if (only_changed && format >= Format::cdxj) {
     throw UsageError("--changed does not go with an archive, which needs every pass to replay");
   }
+  if (only_changed && format == Format::left_out)
+    throw UsageError("--changed does not go with --format left-out");
   const std::string path = value_of(arguments, "output").value_or("-");
   const std::vector<storage::JobFolder> folders = existing_jobs(arguments);
-  if (format != Format::pages) require_bodies(folders);
+  if (format != Format::pages && format != Format::left_out) require_bodies(folders);
 
   if (format <= Format::links) {
     const auto is_wanted = [&](const storage::PageRow& page) {
@@ -65,6 +68,8 @@ int export_job(const Arguments& arguments) {
     Output out(path);
     if (format == Format::pages) {
       export_pages(folders, only_changed, pages.dialect(), out);
+    } else if (format == Format::left_out) {
+      export_left_out(folders, pages.dialect(), reading_memory(arguments), out);
     } else {
       index_warcs(committed_warcs(folders), {}, reading_memory(arguments),
                   [&](std::string_view line) { out.write(line); });
@@ -79,9 +84,10 @@ int export_job(const Arguments& arguments) {
 Command export_command() {
   std::vector<Parameter> parameters = {
       job_folders_operand,
-      {"format", "pages|links|text|markdown|cdxj|wacz",
-       "Each URL tried, each link, the pages' content, an index or an archive", Form::value,
-       "pages"},
+      {"format", "pages|links|left-out|text|markdown|cdxj|wacz",
+       "Each URL tried, each link, each URL not fetched, the pages' content, an index or an "
+       "archive",
+       Form::value, "pages"},
       {"changed", "", "Only the pages that the last pass found new, changed or gone", Form::flag}};
   for (const Parameter& parameter : page_export_parameters()) parameters.push_back(parameter);
   return {"export", "Write a job's results, links, text or archive, also while it runs",

@@ -5,6 +5,7 @@
 
 #include "crawler/cli/amendment.h"
 #include "crawler/cli/command.h"
+#include "crawler/cli/cookie_file.h"
 #include "crawler/cli/enrolment.h"
 #include "crawler/cli/seeds.h"
 #include "crawler/cli/signals.h"
@@ -88,6 +89,7 @@ JobRun carry_out_job(storage::JobFolder& folder, Arguments arguments, Pass pass,
     refuse_lasting_changes(lasting_settings(database), settings);
   }
   refuse_what_no_cluster_does(settings, arguments, pass);
+  report_expired_cookies(settings.secrets.cookies, console);
   std::unique_ptr<Enrolment> cluster;
   if (!settings.job.empty()) {
     cluster = std::make_unique<Enrolment>(settings, folder, !seeds.empty(), console);

@@ -64,7 +64,7 @@ PageExport::PageExport(const Arguments& arguments, Format format)
   for (const char* name : {"whole-page", "select", "keep-duplicates", "keep-opted-out"}) {
     require(format <= Format::markdown, name, "text or markdown");
   }
-  require(format == Format::links || format == Format::pages, "csv", "links or pages");
+  require(format >= Format::links && format <= Format::left_out, "csv", "links, pages or left-out");
   require(format == Format::links, "assets", "links");
   for (const std::string& given : values_of(arguments, "select")) add_selection(given);
 }

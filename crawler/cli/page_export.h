@@ -8,7 +8,7 @@
 
 namespace crawler {
 
-enum class Format { text, markdown, links, pages, cdxj, wacz };
+enum class Format { text, markdown, links, pages, left_out, cdxj, wacz };
 
 inline constexpr Parameter output_option{"output", "FILE",
                                          "Where to write; .gz and .zst compress [standard output]"};

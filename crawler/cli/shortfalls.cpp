@@ -28,19 +28,11 @@ constexpr int64_t most_pages_at_a_door = 30;
 std::vector<LeftOutRow> still_left_out(Counter reason, const storage::JobFolder& folder,
                                        storage::CrawlReader& database) {
   if (database.counters()[reason] == 0) return {};
-  std::vector<LeftOutRow> links = database.first_left_out_for(reason);
-  std::vector<std::string> urls;
-  urls.reserve(links.size());
-  for (const LeftOutRow& link : links) urls.push_back(link.link.url);
-  const std::vector<storage::Row> rows = find_rows(urls, folder, database);
-  std::set<std::string_view> named;
-  std::vector<LeftOutRow> left;
-  for (size_t i = 0; i < links.size(); ++i) {
-    if (rows[i] == 0 && links[i].link.kind != storage::UrlKind::guess &&
-        named.insert(urls[i]).second)
-      left.push_back(std::move(links[i]));
-  }
-  return left;
+  std::vector<LeftOutRow> links =
+      without_known(database.first_left_out_for(reason), folder, database);
+  std::set<std::string> named;
+  std::erase_if(links, [&](const LeftOutRow& link) { return !named.insert(link.link.url).second; });
+  return links;
 }
 
 class Inquiry {
@@ -227,7 +219,8 @@ Shortfall find_shortfall(const storage::JobFolder& folder, storage::CrawlReader&
   return Inquiry(folder, database, settings).run();
 }
 
-std::string describe_actions(const storage::JobFolder& folder, storage::CrawlReader& database) {
+std::string describe_actions(const storage::JobFolder& folder, storage::CrawlReader& database,
+                             bool is_kept) {
   constexpr size_t most_named = 10;
   if (database.counters()[Counter::action] == 0) return "";
   std::vector<std::string> urls;
@@ -239,11 +232,11 @@ std::string describe_actions(const storage::JobFolder& folder, storage::CrawlRea
       "These links look like actions, and were not followed with your credentials:\n";
   for (size_t i = 0; i < std::min(urls.size(), most_named); ++i)
     text += fmt::format("  {:.200}\n", urls[i]);
-  if (urls.size() > most_named)
-    text += fmt::format("  and more: bloomcrawl export {} --format left-out\n",
+  if (urls.size() > most_named) text += "  and more\n";
+  if (is_kept)
+    text += fmt::format("To list them with their reasons: bloomcrawl export {} --format left-out\n",
                         shell_word(folder.root()));
-  return text +
-         "`bloomcrawl why` explains each, and --allow-action RE follows those that are safe.\n";
+  return text + "--allow-action RE follows those that you know to be safe.\n";
 }
 
 }  // namespace crawler

@@ -18,7 +18,9 @@ struct Shortfall {
 Shortfall find_shortfall(const storage::JobFolder& folder, storage::CrawlReader& database,
                          const Settings& settings);
 
-// Names the first few links that were taken for actions, if any were.
-std::string describe_actions(const storage::JobFolder& folder, storage::CrawlReader& database);
+// Names the first few links that were taken for actions, if any were. Where the folder `is_kept`,
+// it says which commands tell more.
+std::string describe_actions(const storage::JobFolder& folder, storage::CrawlReader& database,
+                             bool is_kept = true);
 
 }  // namespace crawler

@@ -4,6 +4,7 @@
 
 #include "crawler/engine/content_comparer.h"
 #include "crawler/engine/crew.h"
+#include "crawler/engine/figures.h"
 #include "crawler/engine/interrupted.h"
 #include "crawler/engine/job_state.h"
 #include "crawler/engine/originals.h"
@@ -81,6 +82,7 @@ frontier::Policy open_run(storage::CrawlDatabase& database, const Settings& sett
     // In a cluster, the page's site may have moved to another worker.
     if (settings.job.empty()) requeue_uncrawled(database, scope);
   });
+  database.checkpoint();  // so that a copy of crawl.db without its log also shows an open run
   return policy;
 }
 
@@ -162,7 +164,12 @@ class Run {
                 database.pass() > 1,
                 database.number_property(property::rules),
                 attachments.router},
-        crew_(shared_, scope_.blocklist(), folder.database()) {}
+        crew_(shared_, scope_.blocklist(), folder.database()) {
+    if (warcs_.bytes_set_aside() == 0) return;
+    console.say(
+        fmt::format("Set aside {} of uncommitted records in {}; their pages are still to do.",
+                    format_size(warcs_.bytes_set_aside()), folder.set_aside().string()));
+  }
 
   Stop crawl(const std::stop_token& stop) {
     const std::shared_ptr<void> routing =

@@ -5,6 +5,7 @@
 #include "crawler/web/html/refresh.h"
 #include "crawler/web/html/rel.h"
 #include "crawler/web/link_header.h"
+#include "crawler/web/one_of.h"
 
 namespace crawler {
 namespace {
@@ -15,6 +16,12 @@ using storage::UrlKind;
 // For a URL that is as near to the seeds as the one that names it.
 Provenance beside(const storage::UrlRow& row, UrlKind kind) {
   return {row.row, row.depth, static_cast<uint8_t>(row.hops + 1), kind, row.url};
+}
+
+bool is_named_as_asset(std::string_view path) {
+  return equals_any(ascii_lower(path.substr(path.rfind('.') + 1)),
+                    {"apng", "avif", "bmp", "css", "gif", "ico", "jpeg", "jpg", "js", "mjs", "otf",
+                     "png", "svg", "ttf", "webp", "woff", "woff2"});
 }
 
 }  // namespace
@@ -29,6 +36,9 @@ void LinkFollower::follow_redirect(const Visit& visit, std::string_view location
     shared_.notes.put(std::string(folder_note_prefix) + row.url, row.url);
   }
   Provenance from = beside(row, row.kind == UrlKind::guess ? UrlKind::sitemap : row.kind);
+  // A thumbnail's link to its picture is wanted, wherever the site keeps its pictures.
+  if (shared_.settings.fetches_assets && is_named_as_asset(visit.url.path()))
+    from.kind = UrlKind::asset;
   from.referring_page = visit.lease.task.referrer;
   const LinkIntake::Arrival target = intake_.add_neighbour(location, &visit.url, from);
   result.redirect = target.url ? target.url->href() : location;

@@ -86,7 +86,7 @@ Scope::Scope(const Settings& settings, const Budget& budget, storage::CrawlReade
       has_credential_header_(std::any_of(settings.secrets.headers.begin(),
                                          settings.secrets.headers.end(), is_credential)),
       keys_(scratch, key, budget.scope),
-      blocklist_(settings.blocklist, scratch, key, budget.blocklist, console) {
+      blocklist_(settings.blocklist, scratch, key, budget.blocklist, console, settings.column) {
   Url url;
   for (auto chunk = database.seed_chunk_after(0); chunk;
        chunk = database.seed_chunk_after(chunk->id)) {

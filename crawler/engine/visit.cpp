@@ -50,8 +50,10 @@ Feedback feedback_of(const Response& response) {
 
 storage::Setback setback_of(const Response& response) {
   return {.status = response.status,
-          .error = response.error.empty() ? "the server answered " + std::to_string(response.status)
-                                          : response.error,
+          .error = response.error.empty()
+                       ? "the server answered " + std::to_string(response.status) +
+                             (response.retry_after.count() > 0 ? " with Retry-After" : "")
+                       : response.error,
           .at = response.date};
 }
 

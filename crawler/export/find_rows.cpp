@@ -45,4 +45,18 @@ std::vector<storage::Row> find_rows(const std::vector<std::string>& urls,
   return found;
 }
 
+std::vector<storage::LeftOutRow> without_known(const std::vector<storage::LeftOutRow>& links,
+                                               const storage::JobFolder& folder,
+                                               storage::CrawlReader& database) {
+  std::vector<std::string> urls;
+  urls.reserve(links.size());
+  for (const storage::LeftOutRow& link : links) urls.push_back(link.link.url);
+  const std::vector<storage::Row> rows = find_rows(urls, folder, database);
+  std::vector<storage::LeftOutRow> left;
+  for (size_t i = 0; i < links.size(); ++i) {
+    if (rows[i] == 0 && links[i].link.kind != storage::UrlKind::guess) left.push_back(links[i]);
+  }
+  return left;
+}
+
 }  // namespace crawler

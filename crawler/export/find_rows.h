@@ -10,4 +10,9 @@ std::vector<storage::Row> find_rows(const std::vector<std::string>& urls,
                                     const storage::JobFolder& folder,
                                     storage::CrawlReader& database);
 
+// Less the guesses, and the URLs that the job has after all, by another link or under later rules.
+std::vector<storage::LeftOutRow> without_known(const std::vector<storage::LeftOutRow>& links,
+                                               const storage::JobFolder& folder,
+                                               storage::CrawlReader& database);
+
 }  // namespace crawler

@@ -132,7 +132,7 @@ bool expects_title(const Segment& segment, const Place& place) {
 }
 
 // Where a title is expected, it takes a bare verb and a record to make an action.
-bool acts_in_place_of_title(const Command& command, const Segment& segment, const Place& place) {
+bool acts_in_place_of_title(const VerbPhrase& command, const Segment& segment, const Place& place) {
   if (command.unknown_words > 0) return false;
   const bool in_manual = place.in_manual || place.on_manual_host;
   if (command.verb_class == VerbClass::logout) {
@@ -156,14 +156,14 @@ bool acts_in_place_of_title(const Command& command, const Segment& segment, cons
 }
 
 // A name that ends in ".html" is a document's, unless it logs out or comes with a record.
-bool may_be_route(const Command& command, const Segment& segment, const Place& place) {
+bool may_be_route(const VerbPhrase& command, const Segment& segment, const Place& place) {
   if (segment.extension != Extension::page || place.before_query_record) return true;
   if (command.verb_class == VerbClass::logout) return command.unknown_words == 0;
   return command.verb_class == VerbClass::strong && place.has_record() && !is_slug(segment.stem);
 }
 
 // Whether a name with unknown words, such as "delete-widget", was written by a programmer.
-bool may_be_compound(const Command& command, const Segment& segment, const Place& place) {
+bool may_be_compound(const VerbPhrase& command, const Segment& segment, const Place& place) {
   if (command.unknown_words == 0) return true;
   const bool is_logout = command.verb_class == VerbClass::logout;
   const bool is_strong = command.verb_class >= VerbClass::strong;
@@ -180,7 +180,7 @@ bool may_be_compound(const Command& command, const Segment& segment, const Place
 }
 
 // Whether there is something for the verb to act on. The weaker it is, the more this takes.
-bool has_target(const Command& command, const Segment& segment, const Place& place) {
+bool has_target(const VerbPhrase& command, const Segment& segment, const Place& place) {
   if (command.verb_class >= VerbClass::strong) return true;
   // In /save_games/5 the plural names a collection.
   if (place.before_record && !command.verb_is_last && segment.stem.ends_with('s')) return false;
@@ -199,7 +199,7 @@ bool has_target(const Command& command, const Segment& segment, const Place& pla
          (command.verb_is_first && !is_slug(segment.stem));
 }
 
-bool acts(const Command& command, const Segment& segment, const Place& place) {
+bool acts(const VerbPhrase& command, const Segment& segment, const Place& place) {
   if (expects_title(segment, place)) return acts_in_place_of_title(command, segment, place);
   return may_be_route(command, segment, place) && may_be_compound(command, segment, place) &&
          has_target(command, segment, place);
@@ -207,7 +207,7 @@ bool acts(const Command& command, const Segment& segment, const Place& place) {
 
 // The path of a static file is made of folders. Only a bare strong verb counts there, as in
 // /files/delete/report.pdf, /item/delete/id/5.html.
-bool may_act_on_file(const Command& command, std::span<const Segment> path, std::size_t at) {
+bool may_act_on_file(const VerbPhrase& command, std::span<const Segment> path, std::size_t at) {
   const bool is_bare = command.verb_class >= VerbClass::strong && command.unknown_words == 0;
   switch (path.back().extension) {
     case Extension::resource:

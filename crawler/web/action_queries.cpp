@@ -20,7 +20,7 @@ enum class Purpose : std::uint8_t {
   unknown,    // may be a route: r=site/logout, page=logout
 };
 
-Purpose purpose_of(const Parameter& parameter) {
+Purpose purpose_of(const QueryParameter& parameter) {
   const auto has_word = [&](std::initializer_list<std::string_view> choices) {
     return std::ranges::any_of(parameter.words,
                                [&](const std::string& word) { return equals_any(word, choices); });
@@ -49,7 +49,7 @@ Purpose purpose_of(const Parameter& parameter) {
   return Purpose::unknown;
 }
 
-bool names_record(const Parameter& parameter) {
+bool names_record(const QueryParameter& parameter) {
   if (parameter.words.empty() || parameter.value.empty()) return false;
   const std::string& last = parameter.words.back();
   if (equals_any(last, {"id", "ids", "uuid", "pk", "user", "username", "plugin", "item"}))
@@ -59,7 +59,7 @@ bool names_record(const Parameter& parameter) {
 }
 
 // ?delete=5, ?logout, ?add-to-cart=7, ?mark=forums
-bool name_acts(const Command& command, const Parameter& parameter, Extension ending) {
+bool name_acts(const VerbPhrase& command, const QueryParameter& parameter, Extension ending) {
   if (equals_any(ascii_lower(parameter.value), {"false", "no", "off"})) return false;
   if (command.verb_class >= VerbClass::strong) {
     return command.unknown_words == 0 ||
@@ -75,7 +75,7 @@ bool name_acts(const Command& command, const Parameter& parameter, Extension end
          (command.has_object && parameter.words.back() != "id" && command.verb != "start");
 }
 
-std::optional<FoundVerb> find_in_name(const Parameter& parameter, Extension ending,
+std::optional<FoundVerb> find_in_name(const QueryParameter& parameter, Extension ending,
                                       const PathContext& context) {
   if (parameter.name.find('/') != std::string::npos) {  // index.php?/user/logout
     return find_verb_in_path(split_path(parameter.name), context);
@@ -85,7 +85,8 @@ std::optional<FoundVerb> find_in_name(const Parameter& parameter, Extension endi
   return found_in(parameter.name, *command);
 }
 
-std::optional<FoundVerb> find_in_value(const Parameter& parameter, const PathContext& context) {
+std::optional<FoundVerb> find_in_value(const QueryParameter& parameter,
+                                       const PathContext& context) {
   const Purpose purpose = purpose_of(parameter);
   if (purpose == Purpose::action) {
     if (const auto command = read_command(parameter.value))
@@ -99,7 +100,7 @@ std::optional<FoundVerb> find_in_value(const Parameter& parameter, const PathCon
 }
 
 // In ?action=help&module=logout the other values are subjects.
-bool asks_about_subject(const Parameter& parameter) {
+bool asks_about_subject(const QueryParameter& parameter) {
   return equals_any(parameter.value, {"help", "search"}) &&
          purpose_of(parameter) == Purpose::action;
 }
@@ -110,7 +111,7 @@ std::optional<FoundVerb> find_verb_in_query(const Route& route) {
   const PathContext context{.has_query = true, .query_names_record = query_names_record(route)};
   const bool has_subjects = std::ranges::any_of(route.query, asks_about_subject);
   std::optional<FoundVerb> found;
-  for (const Parameter& parameter : route.query) {
+  for (const QueryParameter& parameter : route.query) {
     if (!has_subjects || purpose_of(parameter) == Purpose::action) {
       auto in_value = find_in_value(parameter, context);
       if (in_value && is_quotable(parameter.name)) in_value->quote.insert(0, parameter.name + '=');
@@ -125,7 +126,7 @@ bool query_names_record(const Route& route) {
   return std::ranges::any_of(route.query, names_record);
 }
 
-bool may_dispatch(const Parameter& parameter) {
+bool may_dispatch(const QueryParameter& parameter) {
   const Purpose purpose = purpose_of(parameter);
   if (purpose == Purpose::return_to || contains_any(parameter.value, {"://", " "})) return false;
   if (purpose != Purpose::text) return true;

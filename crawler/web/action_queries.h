@@ -17,6 +17,6 @@ bool query_names_record(const Route& route);
 
 // Whether the parameter's value may choose what the server does. A search term, a title or a place
 // to return to does not.
-bool may_dispatch(const Parameter& parameter);
+bool may_dispatch(const QueryParameter& parameter);
 
 }  // namespace crawler

@@ -239,7 +239,7 @@ std::vector<std::string> split_words(std::string_view text) {
   return words;
 }
 
-std::optional<Command> read_command(std::string_view text) {
+std::optional<VerbPhrase> read_command(std::string_view text) {
   if (text.size() > max_command_bytes) return std::nullopt;
   const std::vector<std::string> words = split_words(text);
   if (words.empty() || words.size() > max_command_words || is_reading_word(words[0])) {
@@ -257,10 +257,10 @@ std::optional<Command> read_command(std::string_view text) {
   // "New posts" is a list, though "new post" makes one.
   if ((*verb)->word == "new" && words.back().ends_with('s')) return std::nullopt;
 
-  Command command{.verb = (*verb)->word,
-                  .verb_class = (*verb)->verb_class,
-                  .verb_is_first = verb == meanings.begin(),
-                  .verb_is_last = verb + 1 == meanings.end()};
+  VerbPhrase command{.verb = (*verb)->word,
+                     .verb_class = (*verb)->verb_class,
+                     .verb_is_first = verb == meanings.begin(),
+                     .verb_is_last = verb + 1 == meanings.end()};
   for (auto each = meanings.begin(); each != meanings.end(); ++each) {
     if (*each == nullptr) {
       ++command.unknown_words;
@@ -271,7 +271,7 @@ std::optional<Command> read_command(std::string_view text) {
   return command;
 }
 
-FoundVerb found_in(std::string_view text, const Command& command) {
+FoundVerb found_in(std::string_view text, const VerbPhrase& command) {
   return {command.verb_class, std::string(is_quotable(text) ? text : command.verb)};
 }
 

@@ -23,7 +23,7 @@ enum class VerbClass : std::uint8_t {
 };
 
 // A short name that holds a verb, such as "deleteUser", "mark-all-read" or "Log out".
-struct Command {
+struct VerbPhrase {
   std::string_view verb;  // the strongest one; of static storage
   VerbClass verb_class = VerbClass::weak;
   bool verb_is_first = false;
@@ -34,7 +34,7 @@ struct Command {
 
 // Reads words that are run together, too, as in "addtocart". Gives nothing for a text without a
 // verb, for a sentence, and for a name that asks to see something, as "showTrash" does.
-std::optional<Command> read_command(std::string_view text);
+std::optional<VerbPhrase> read_command(std::string_view text);
 
 // A verb that was found in a URL.
 struct FoundVerb {
@@ -42,7 +42,7 @@ struct FoundVerb {
   std::string quote;  // the part of the URL that holds it, or only the verb if that is not quotable
 };
 
-FoundVerb found_in(std::string_view text, const Command& command);
+FoundVerb found_in(std::string_view text, const VerbPhrase& command);
 // Of two that are equally strong, the one that is kept already stays.
 void keep_stronger(std::optional<FoundVerb>& kept, const std::optional<FoundVerb>& other);
 // Whether a part of a URL is short and has no digit, so that a message with it gives no token away.

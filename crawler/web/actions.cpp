@@ -28,8 +28,8 @@ std::optional<FoundVerb> find_verb(const Route& route) {
 
 bool names_a_record(const Route& route) {
   return query_names_record(route) ||
-         std::ranges::any_of(route.query,
-                             [](const Parameter& each) { return is_record_key(each.value); }) ||
+         std::ranges::any_of(
+             route.query, [](const QueryParameter& each) { return is_record_key(each.value); }) ||
          std::ranges::any_of(route.path,
                              [](const Segment& each) { return is_record_key(each.stem); });
 }
@@ -50,7 +50,7 @@ bool is_wordpress_admin_screen(const Route& route) {
 
 // The command that a link's text is, if it is nothing else. "remove()" names a function, and
 // "Read all reviews" marks none as read.
-std::optional<Command> read_link_text(std::string_view text) {
+std::optional<VerbPhrase> read_link_text(std::string_view text) {
   if (text.ends_with("()") || text.ends_with('?') || starts_with_ignoring_case(text, "read "))
     return std::nullopt;
   auto command = read_command(text);
@@ -64,7 +64,7 @@ std::optional<Command> read_link_text(std::string_view text) {
 }
 
 // Whether the URL gives no sign that the link's text is the title of a page.
-bool is_opaque(const Route& route, const Command& command) {
+bool is_opaque(const Route& route, const VerbPhrase& command) {
   if (names_a_document(route)) return false;
   const auto is_title_or_view = [&](std::string_view name) {
     const std::vector<std::string> words = split_words(name);
@@ -72,7 +72,7 @@ bool is_opaque(const Route& route, const Command& command) {
            ((words.size() > 1 || command.verb_class == VerbClass::strong) &&
             std::ranges::find(words, command.verb) != words.end());
   };
-  const auto is_named_so = [&](const Parameter& parameter) {
+  const auto is_named_so = [&](const QueryParameter& parameter) {
     const auto named = read_command(parameter.value);
     return special_page_name(parameter.value) ||
            (named && named->verb == command.verb);  // ?s=delete, ?title=Delete
@@ -156,7 +156,7 @@ bool is_login(const Url& url) {
   const Route route(url);
   const auto has_parameter = [&](std::string_view name) {
     return std::ranges::any_of(route.query,
-                               [&](const Parameter& each) { return each.name == name; });
+                               [&](const QueryParameter& each) { return each.name == name; });
   };
   // SAML, WS-Federation, and OAuth or OpenID Connect.
   if (has_parameter("SAMLRequest") || has_parameter("wtrealm") ||
@@ -166,7 +166,7 @@ bool is_login(const Url& url) {
   }
   if (const auto verb = find_verb(route); verb && verb->verb_class == VerbClass::logout)
     return false;
-  const auto asks_for_login = [](const Parameter& parameter) {
+  const auto asks_for_login = [](const QueryParameter& parameter) {
     if (parameter.value.empty()) return is_login_path(split_path(parameter.name));
     return may_dispatch(parameter) && is_login_path(split_path(parameter.value));
   };

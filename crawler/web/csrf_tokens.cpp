@@ -10,7 +10,7 @@
 namespace crawler {
 namespace {
 
-std::string joined_words(const Parameter& parameter) {
+std::string joined_words(const QueryParameter& parameter) {
   std::string joined;
   for (const std::string& word : parameter.words) joined += word;
   return joined;
@@ -21,7 +21,7 @@ bool is_hex(std::string_view text) {
 }
 
 // Joomla writes TOKEN=1, and Simple Machines Forum gives its token a random name.
-bool has_random_name(const Parameter& parameter) {
+bool has_random_name(const QueryParameter& parameter) {
   constexpr std::size_t md5_digits = 32;
   constexpr std::size_t least_name_digits = 7;
   if (parameter.name.size() < least_name_digits || !is_hex(parameter.name)) return false;
@@ -59,7 +59,7 @@ bool is_download_or_signed(const Route& route) {
   if (is_download(route.extension())) return true;
   return std::ranges::any_of(route.path,
                              [&](const Segment& segment) { return says_download(segment.stem); }) ||
-         std::ranges::any_of(route.query, [&](const Parameter& parameter) {
+         std::ranges::any_of(route.query, [&](const QueryParameter& parameter) {
            const std::string name = joined_words(parameter);
            return is_download(extension_of(parameter.value)) || says_download(parameter.value) ||
                   name.ends_with("signature") || equals_any(name, {"expires", "sig", "alt"});
@@ -70,7 +70,7 @@ bool is_download_or_signed(const Route& route) {
 
 std::optional<std::string> find_csrf_token(const Route& route) {
   std::optional<std::string> doubtful;
-  for (const Parameter& parameter : route.query) {
+  for (const QueryParameter& parameter : route.query) {
     if (parameter.value.empty()) continue;
     if (has_random_name(parameter)) return "";
     const std::string name = joined_words(parameter);

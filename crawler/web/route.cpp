@@ -64,7 +64,7 @@ Route::Route(const Url& url) : host(url.host()), path(split_path(percent_decode(
   for (std::string_view rest = url.query(); !rest.empty();) {
     for (std::string_view group = take_until(rest, '&'); !group.empty();) {
       std::string_view value = take_until(group, ';');
-      Parameter& parameter = query.emplace_back();
+      QueryParameter& parameter = query.emplace_back();
       parameter.name = decode_form_text(take_until(value, '='));
       parameter.value = decode_form_text(value);
       parameter.words = split_words(parameter.name);

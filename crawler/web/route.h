@@ -26,7 +26,7 @@ struct Segment {
   Extension extension = Extension::none;
 };
 
-struct Parameter {
+struct QueryParameter {
   std::string name;  // both decoded
   std::string value;
   std::vector<std::string> words;  // of the name, from split_words()
@@ -40,7 +40,7 @@ struct Route {
 
   std::string host;
   std::vector<Segment> path;
-  std::vector<Parameter> query;  // parted by "&" or ";"
+  std::vector<QueryParameter> query;  // parted by "&" or ";"
 };
 
 bool is_number(std::string_view text);

@@ -59,7 +59,8 @@ TEST(Coverage, AHostIsCrawledBreadthFirst) {
   for (const auto& page : job.pages()) depth_of[page.url] = page.depth;
   std::vector<int> depths;
   for (const auto& request : web.journal().requests()) {
-    if (request.target != "/robots.txt") depths.push_back(depth_of.at(web.url(request.target)));
+    if (request.target != "/robots.txt" && request.target != "/sitemap.xml")
+      depths.push_back(depth_of.at(web.url(request.target)));
   }
   ASSERT_THAT(depths, SizeIs(121));
   EXPECT_TRUE(std::is_sorted(depths.begin(), depths.end()));

@@ -254,7 +254,7 @@ TEST(Cookies, ReachEveryThreadAndNoOtherSite) {
                            "--allow-net", "127.0.0.2/32"}),
               Exits(0));
   EXPECT_THAT(site.journal().requests(),
-              Contains(Field(&Request::head, HasSubstr("Cookie: id=7"))).Times(100));
+              Contains(Field(&Request::head, HasSubstr("Cookie: id=7"))).Times(101));
   EXPECT_EQ(other.journal().requests_for("/").at(0).header("Cookie"), "");
 }
 

@@ -43,7 +43,7 @@ TEST(Politeness, ByDefaultIsOneRequestASecond) {
   const Web web({.pages = 2});
   Job job;
   ASSERT_THAT(run(job.command({"crawl", web.url(), "--out", job.folder()})), Exits(0));
-  EXPECT_EQ(web.journal().size(), 3);
+  EXPECT_EQ(web.journal().size(), 4);
   EXPECT_TRUE(keeps_gap(web.journal().requests(), 1s));
 }
 
@@ -55,7 +55,7 @@ TEST(Politeness, DelayHoldsAcrossThreadsRedirectsRetriesAndRobotsTxt) {
   site.in_turn("/flaky", {respond(500), text("fine")});
   ASSERT_THAT(Job().crawl({site.url(), "--delay", "200ms", "--threads", "8", "--per-host", "8"}),
               Exits(0));
-  EXPECT_EQ(site.journal().size(), 9);
+  EXPECT_EQ(site.journal().size(), 10);
   EXPECT_TRUE(keeps_gap(site.journal().requests(), 200ms));
 }
 
@@ -125,8 +125,8 @@ TEST(Politeness, AHostThatAnswersSlowlyIsGivenRest) {
   site.otherwise(delayed(300ms, text("at last")));
   ASSERT_THAT(Job().crawl({site.url(), "--delay", "10ms"}), Exits(0));
   const auto requests = site.journal().requests();
-  ASSERT_THAT(requests, SizeIs(7));
-  EXPECT_GT((requests[6].time - requests[5].time) / 1ms, 320);
+  ASSERT_THAT(requests, SizeIs(8));
+  EXPECT_GT((requests[7].time - requests[6].time) / 1ms, 320);
 }
 
 TEST(Politeness, AHangingHostHoldsUpNoOther) {

@@ -42,7 +42,7 @@ TEST(Report, ShowsWhatWentWrong) {
   EXPECT_THAT(section(report, "Likely traps"),
               AllOf(HasSubstr("/x/x/x"), HasSubstr("30 URLs differ")));
   EXPECT_THAT(section(report, "Bloom filter"),
-              AllOf(HasSubstr("35 URLs"), Not(HasSubstr("of 0 B"))));
+              AllOf(HasSubstr("36 URLs"), Not(HasSubstr("of 0 B"))));
 }
 
 TEST(Report, NeedsNoBodiesAndDoesNotGrowWithTheJob) {

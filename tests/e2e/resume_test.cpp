@@ -141,7 +141,7 @@ TEST(Resume, AppliesANewExclusionToWhatIsQueuedAndKeepsTheOtherSettings) {
   ASSERT_THAT(job.resume({"--max-pages", "none", "--exclude", "drop"}), Exits(0));
   EXPECT_THAT(site.journal().targets(), ElementsAre("/", "/keep"));
   EXPECT_EQ(site.journal().requests_for("/keep").at(0).header("User-Agent"), "Kept");
-  EXPECT_EQ(job.status().skipped, 1);
+  EXPECT_EQ(job.status().skipped, 2) << "that, and the guess at /sitemap.xml";
 }
 
 TEST(Resume, SaysWhenAChangeCannotBeHonoured) {
@@ -285,7 +285,7 @@ TEST_F(Damage, ANewerFormatIsRefusedByName) {
   ASSERT_THAT(job_.files("", "-wal"), Each(ResultOf(read_file, IsEmpty())));
   constexpr std::size_t last_byte_of_user_version = 63;
   std::string database = read_file(job_.folder() / "crawl.db");
-  ASSERT_EQ(database.at(last_byte_of_user_version), 1);
+  ASSERT_EQ(database.at(last_byte_of_user_version), 2);
   database[last_byte_of_user_version] = 77;
   write_file(job_.folder() / "crawl.db", database);
   EXPECT_THAT(job_.resume(), AllOf(Exits(1), Says("version"), Says("77")));

@@ -52,7 +52,7 @@ TEST(RobotsTxt, CanBeIgnoredOnOnesOwnSite) {
   site.on("/robots.txt", text("User-agent: *\nDisallow: /\n"));
   site.on("/", page_linking({"/next"}));
   ASSERT_THAT(Job().crawl({site.url(), "--ignore-robots"}), Exits(0));
-  EXPECT_THAT(site.journal().targets(), ElementsAre("/", "/next"));
+  EXPECT_THAT(site.journal().targets(), ElementsAre("/", "/sitemap.xml", "/next"));
 }
 
 TEST(RobotsTxt, ThatFailsTwiceHoldsEveryPageUntilItAnswers) {

@@ -9,7 +9,16 @@ namespace {
 const std::string challenge_page =
     "<title>Just a moment...</title><script>window._cf_chl_opt={}</script>";
 
-class Walls : public TestWithParam<Reply> {
+struct Turn {
+  std::string name;
+  Reply reply;
+  std::string words = " answers with a challenge";
+};
+void PrintTo(const Turn& turn, std::ostream* stream) {
+  *stream << turn.name;
+}
+
+class Walls : public TestWithParam<Turn> {
  protected:
   Site site;
   Job job;
@@ -20,14 +29,10 @@ TEST_P(Walls, InFrontOfAWholeHostSetItAsideAndNothingIsLost) {
   std::atomic<int> allowed = 8;
   site.otherwise([&](const Request& request) {
     if (request.target == "/robots.txt" || request.target == "/sitemap.xml") return respond(404);
-    return --allowed >= 0 ? page_linking(pages) : GetParam();
+    return --allowed >= 0 ? page_linking(pages) : GetParam().reply;
   });
   EXPECT_THAT(job.crawl({site.url(), "--retries", "1"}),
-              AllOf(Exits(0),
-                    Says(site.host() + (GetParam().steps[0].bytes == respond(403).steps[0].bytes
-                                            ? " has turned"
-                                            : " answers with a challenge")),
-                    Not(Says("complete"))));
+              AllOf(Exits(0), Says(site.host() + GetParam().words), Not(Says("complete"))));
   EXPECT_EQ(job.status().fetched, 8);
   EXPECT_EQ(job.status().queued, 23);
   EXPECT_LT(site.journal().targets().size(), 20);
@@ -43,11 +48,14 @@ TEST_P(Walls, InFrontOfAWholeHostSetItAsideAndNothingIsLost) {
 INSTANTIATE_TEST_SUITE_P(
     Kind, Walls,
     Values(
-        respond(403), respond(403, "", {"cf-mitigated: challenge"}), respond(503, challenge_page),
-        html(challenge_page),
-        html(
-            R"(<title>Making sure you&#39;re not a bot!</title><script id="anubis_challenge">1</script>)")),
-    [](const auto& kind) { return std::to_string(kind.index); });
+        Turn{"Ban", respond(403), " has turned"},
+        Turn{"Header", respond(403, "", {"cf-mitigated: challenge"})},
+        Turn{"Status503", respond(503, challenge_page)}, Turn{"Status200", html(challenge_page)},
+        Turn{
+            "ProofOfWork",
+            html(
+                R"(<title>Making sure you&#39;re not a bot!</title><script id="anubis_challenge">1</script>)")}),
+    PrintToStringParamName());
 
 TEST(Wall, InFrontOfOnePageCostsThatPageAlone) {
   Site site;
