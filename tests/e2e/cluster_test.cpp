@@ -84,7 +84,8 @@ class WideCluster : public Cluster {
     }
   }
   void expect_nothing_fetched_twice() const {
-    EXPECT_EQ(web.journal().size(), web.urls().size() + 2000);
+    // Each host's robots.txt, and the seed's /sitemap.xml.
+    EXPECT_EQ(web.journal().size(), web.urls().size() + 2000 + 1);
   }
 
   const Web web{{.hosts = 2000, .pages = 4, .cross_host = 0.6, .latency = 100ms}};

@@ -233,7 +233,7 @@ TEST(ProxyOption, CarriesEveryRequest) {
   Job job;
   ASSERT_THAT(job.crawl({direct.url(), "--proxy", proxy.url("")}), Exits(0));
   EXPECT_THAT(behind.journal().requests(),
-              AllOf(SizeIs(1 + 5), Each(Field(&Request::head, StartsWith("GET " + direct.url())))));
+              AllOf(SizeIs(2 + 5), Each(Field(&Request::head, StartsWith("GET " + direct.url())))));
   EXPECT_EQ(direct.journal().size(), 0);
 }
 
@@ -268,7 +268,8 @@ class Tls : public Test {
 
 TEST_F(Tls, SpeaksHttp2AndStoresRecordsThatReadersTake) {
   ASSERT_THAT(job_.crawl(trusting_ + Arguments{"--per-host", "4"}), Exits(0));
-  EXPECT_THAT(nginx_->take_log(), AllOf(SizeIs(23), Each(Field(&Access::protocol, "HTTP/2.0"))));
+  EXPECT_THAT(nginx_->take_log(),
+              AllOf(SizeIs(2 + 22), Each(Field(&Access::protocol, "HTTP/2.0"))));
   const Record record = job_.response(nginx_->tls_url("/page7"));
   EXPECT_THAT(record.http_head(), StartsWith("HTTP/1.1 200"));
   EXPECT_EQ(record.field("WARC-Protocol"), "h2");
