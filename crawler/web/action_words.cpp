@@ -25,39 +25,39 @@ constexpr std::string_view logout_verbs =
 
 // "edit" is here since some wikis lock a page when its editor is opened.
 constexpr std::string_view strong_verbs =
-    "delete remove destroy erase purge wipe expunge discard undelete untrash unspam "
-    "approve unapprove disapprove reject revert rollback revoke unpublish unsubscribe unsub "
-    "unwatch unfollow unlike unstar unvote unflag unpin unblock unban unhide unmute unmark "
-    "unarchive unassign unenrol unenroll unfriend unshare unfavorite unfavourite upvote downvote "
-    "activate deactivate reactivate uninstall impersonate masquerade loginas reauth dismiss edit "
+    "delete remove destroy erase purge wipe expunge discard undelete untrash unspam approve "
+    "unapprove disapprove reject revert rollback revoke unpublish unsubscribe unsub unwatch "
+    "unfollow unlike unstar unvote unflag unpin unblock unban unhide unmute unmark unarchive "
+    "unassign unenrol unenroll unfriend unshare unfavorite unfavourite upvote downvote activate "
+    "deactivate reactivate uninstall impersonate masquerade loginas reauth dismiss edit "
     "orderagain makeadmin addtocart addtobasket addtowishlist markread markasread markallread "
-    "markallasread markunread "
-    "readall setlang setlanguage setlocale settheme setskin changelang changelanguage changetheme "
+    "markallasread markunread readall setlang setlanguage setlocale settheme setskin changelang "
+    "changelanguage changetheme "
+    // Other languages.
     "loschen loeschen entfernen bearbeiten abbestellen freischalten aktivieren deaktivieren "
-    "supprimer effacer desabonner desinscrire approuver activer desactiver "
-    "eliminar borrar editar aprobar activar desactivar darsedebaja excluir apagar deletar aprovar "
-    "elimina cancella rimuovi approva verwijder verwijderen bewerken usun edytuj smazat radera "
-    "hapus удалить редактировать отписаться видалити 删除 刪除 编辑 削除 編集 삭제";
+    "supprimer effacer desabonner desinscrire approuver activer desactiver eliminar borrar editar "
+    "aprobar activar desactivar darsedebaja excluir apagar deletar aprovar elimina cancella "
+    "rimuovi approva verwijder verwijderen bewerken usun edytuj smazat radera hapus удалить "
+    "редактировать отписаться видалити 删除 刪除 编辑 削除 編集 삭제";
 
 constexpr std::string_view medium_verbs =
     "del trash restore undo rm kill prune flush clear empty truncate cancel abort terminate "
-    "accept decline deny confirm publish subscribe follow like dislike vote "
-    "mute ban kick suspend lock unlock close reopen resolve hide "
-    "enable disable toggle switch install reinstall upgrade downgrade add create insert save "
-    "rename move merge duplicate clone assign promote demote join leave enrol enroll rsvp "
-    "unlink detach disconnect unset restart reboot shutdown rebuild reindex regenerate resend "
-    "retry rerun execute patrol protect unprotect moderate optout modify "
-    "reset complete renew refund become hijack increase decrease reorder cleanup deploy undeploy "
-    "poweroff unstick void "
+    "accept decline deny confirm publish subscribe follow like dislike vote mute ban kick suspend "
+    "lock unlock close reopen resolve hide enable disable toggle switch install reinstall upgrade "
+    "downgrade add create insert save rename move merge duplicate clone assign promote demote "
+    "join leave enrol enroll rsvp unlink detach disconnect unset restart reboot shutdown rebuild "
+    "reindex regenerate resend retry rerun execute patrol protect unprotect moderate optout "
+    "modify reset complete renew refund become hijack increase decrease reorder cleanup deploy "
+    "undeploy poweroff unstick void "
+    // Other languages.
     "modifier ajouter annuler valider voter abonner abonnieren hinzufugen speichern sperren "
     "agregar anadir cancelar votar suscribir guardar adicionar remover aggiungi modifica";
 
 constexpr std::string_view weak_verbs =
-    "watch archive new set mark flag spam block update change start stop pause resume run "
-    "send submit copy sync import apply rate ignore finish done claim buy "
-    "exit quit take steal checkin pay announce notify stick featured sortasc sortdesc star "
-    "favorite favourite fav bookmark pin sticky grant drop "
-    "react";
+    "watch archive new set mark flag spam block update change start stop pause resume run send "
+    "submit copy sync import apply rate ignore finish done claim buy exit quit take steal checkin "
+    "pay announce notify stick featured sortasc sortdesc star favorite favourite fav bookmark pin "
+    "sticky grant drop react";
 
 // In the singular.
 constexpr std::string_view objects =
@@ -73,6 +73,7 @@ constexpr std::string_view objects =
     "unread upload user version widget wiki wishlist "
     // Nouns that begin with a verb.
     "blocklist changelog edithistory editlog ignorelist lockfile mergerequest watchlist "
+    // Other languages.
     "beitrag benutzer datei eintrag kommentar konto seite warenkorb commentaire compte fichier "
     "panier utilisateur archivo carrito comentario cuenta usuario";
 

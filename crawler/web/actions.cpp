@@ -145,6 +145,8 @@ std::optional<std::string> action_in_markup(const Url& url, const LinkLabel& lab
 }
 
 bool is_logout(const Url& url, std::string_view link_text) {
+  // German and Dutch have one word for logging out and for unsubscribing.
+  if (ascii_lower(url.path()).find("newsletter") != std::string::npos) return false;
   const Route route(url);
   const auto verb = find_verb(route);
   if (verb && verb->verb_class == VerbClass::logout) return true;

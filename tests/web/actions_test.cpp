@@ -191,6 +191,7 @@ TEST(Logout, IsKnownByItsUrl) {
 TEST(Logout, IsKnownByItsTextUnlessThatIsATitle) {
   EXPECT_TRUE(is_logout(url_of("/session/end"), "Log out"));
   EXPECT_FALSE(is_logout(url_of("/posts/5/delete"), "Delete"));
+  EXPECT_FALSE(is_logout(url_of("/newsletter/abmelden"), "Abmelden"));
   EXPECT_FALSE(is_logout(url_of("/p/5"), "How to log out"));
   for_each_url(R"(/wiki/Logout /index.php/Logout /help/logout /docs/logout.html /tag/logout
                   /?s=logout /why-i-log-out)",
