@@ -49,7 +49,9 @@ void LinkIntake::add_link(std::string_view href, const Url& base, const Provenan
 
 std::string LinkIntake::guard_of(const Url& url, const LinkLabel* label) const {
   if (label == nullptr || !shared_.scope.carries_credentials(url)) return "";
-  return action_in_markup(url, *label).value_or("");
+  const std::optional<std::string> guard = action_in_markup(url, *label);
+  // The URL is judged in its turn, and says more if it says anything.
+  return guard && !action_in_url(url) ? *guard : "";
 }
 
 void LinkIntake::flush() {

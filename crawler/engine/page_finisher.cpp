@@ -235,6 +235,12 @@ void PageFinisher::follow(const Visit& visit, const Headers& headers, const Body
   if (visit.robots) add_content_signal(directives, visit.robots->content_signal());
   result.signals = signals_of(directives);
 
+  const storage::UrlRow& row = visit.lease.task.url;
+  const bool is_first_page =
+      row.depth == 0 && row.kind == UrlKind::page &&
+      ((visit.response.status / 100 == 2 && scan.page != nullptr) || visit.response.status == 304);
+  if (is_first_page && (!visit.robots || visit.robots->sitemaps().empty()))
+    follower_.guess_sitemap(visit);
   if (!headers.location.empty()) follower_.follow_redirect(visit, headers.location, result);
   // An error page's links lead nowhere new, and relative ones would make a trap.
   if (visit.response.status / 100 == 2) {
@@ -246,13 +252,6 @@ void PageFinisher::follow(const Visit& visit, const Headers& headers, const Body
                              directives.nofollow && shared_.settings.obeys_nofollow());
   }
   intake_.flush();
-
-  const storage::UrlRow& row = visit.lease.task.url;
-  const bool is_first_page =
-      row.depth == 0 && row.kind == UrlKind::page &&
-      ((visit.response.status / 100 == 2 && scan.page != nullptr) || visit.response.status == 304);
-  if (is_first_page && (!visit.robots || visit.robots->sitemaps().empty()))
-    follower_.guess_sitemap(visit);
 }
 
 void PageFinisher::discard(Visit& visit, storage::Outcome outcome, std::string why) {

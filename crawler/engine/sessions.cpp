@@ -75,10 +75,12 @@ void Sessions::keep(const Site& site, const std::string& origin) {
 Ruling Sessions::rule_on(const Visit& visit, Sight sight, const ScannedPage* page,
                          const std::function<Nearby()>& nearby) {
   const std::string origin = visit.url.origin();
-  const std::optional<std::string> cleared = cleared_session_cookie(visit);
   const int status = visit.response.status;
   const std::lock_guard lock(mutex_);
   Site& site = site_of(origin);
+  if (const auto cookie = cleared_session_cookie(visit))
+    site.doubt = fmt::format("{:.200} clears your cookie {:.60}", visit.url.href(), *cookie);
+  const bool cleared = !site.doubt.empty();
 
   // Where pages have had a way to log out, any page without one may be the logged-out site's, and
   // so may a redirect or a 404.
@@ -98,12 +100,15 @@ Ruling Sessions::rule_on(const Visit& visit, Sight sight, const ScannedPage* pag
         (is_wall(sight) && !is_login(visit.url) &&
          (is_first_page || has_turned(visit, sight, page))) ||
         (visit.url.href() == site.best.url && shows_more(site.best.sight, sight));
-    const std::string reason = cleared ? fmt::format("clears your cookie {:.60}", *cleared)
-                               : sight == Sight::other ? fmt::format("answers {}", status)
-                                                       : std::string(describe(sight));
+    const std::string reason =
+        cleared ? site.doubt
+                : fmt::format("{:.200} {}", visit.url.href(),
+                              sight == Sight::other ? fmt::format("answers {}", status)
+                                                    : std::string(describe(sight)));
     if (Ruling ruling = examine(site, visit, nearby(), is_telling, reason);
         ruling.kind != Ruling::accept)
       return ruling;
+    site.doubt.clear();
   }
 
   if (sight == Sight::logged_in && site.best.sight != Sight::logged_in) {

@@ -50,6 +50,7 @@ class Sessions {
     std::vector<std::string> lately;  // the last pages that were served
     std::vector<std::string> open;    // tried, and the same to everybody
     std::optional<Sight> best_to_nobody;
+    std::string doubt;  // a cleared cookie, which puts every later answer in doubt
   };
 
   Site& site_of(const std::string& origin);

@@ -30,10 +30,10 @@ bool Walls::lets_through(Visit& visit, Sight sight, const ScannedPage* page) {
   if (ruling.kind == Ruling::session_lost) {
     const std::lock_guard lock(mutex_);
     if (lost_session_.empty()) {
-      lost_session_ = fmt::format("{} does not accept your credentials: {:.200} {}",
-                                  visit.url.authority(), visit.url.href(), ruling.reason);
+      lost_session_ = fmt::format("{} does not accept your credentials: {}", visit.url.authority(),
+                                  ruling.reason);
     }
-    ruling.reason.insert(0, "the session was lost: it ");
+    ruling.reason.insert(0, "the session was lost: ");
   }
   // A page that says 200 was not served for all that.
   const int status = visit.response.status >= 400 ? visit.response.status : 0;

@@ -89,6 +89,8 @@ void Troubles::add_queued(storage::CrawlReader& database, std::span<const storag
 }
 
 void Troubles::add(const PageRow& page, const Judgement& judgement) {
+  // Nothing links to a guess, and it need not exist.
+  if (page.kind == storage::UrlKind::guess && page.result.redirect.empty()) return;
   urls_.add(page.url);
   has_dead_ |= judgement.verdict == Verdict::dead;
   has_assets_ |= page.kind == storage::UrlKind::asset;

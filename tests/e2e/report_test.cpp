@@ -97,7 +97,7 @@ TEST(Views, AgreeWithTheExport) {
   EXPECT_EQ(ask("SELECT 'http://' || host || '/', url, referrer, depth, fetched_at FROM pages "
                 "WHERE status = 404"),
             fmt::format("{0}|{1}|{0}|1|{2}\n", site.url(), gone.url, gone.fetched_at));
-  EXPECT_THAT(ask("SELECT url, reason FROM skipped"),
+  EXPECT_THAT(ask("SELECT url, reason FROM skipped WHERE kind = 'page'"),
               StartsWith(site.url("/private|robots.txt forbids")));
   EXPECT_EQ(ask("SELECT url, kind FROM queued"), site.url("/later|page\n"));
 }

@@ -52,7 +52,7 @@ TEST(RobotsTxt, CanBeIgnoredOnOnesOwnSite) {
   site.on("/robots.txt", text("User-agent: *\nDisallow: /\n"));
   site.on("/", page_linking({"/next"}));
   ASSERT_THAT(Job().crawl({site.url(), "--ignore-robots"}), Exits(0));
-  EXPECT_THAT(site.journal().targets(), ElementsAre("/", "/sitemap.xml", "/next"));
+  EXPECT_THAT(site.journal().targets(), ElementsAre("/", "/next"));
 }
 
 TEST(RobotsTxt, ThatFailsTwiceHoldsEveryPageUntilItAnswers) {
@@ -62,7 +62,8 @@ TEST(RobotsTxt, ThatFailsTwiceHoldsEveryPageUntilItAnswers) {
   ASSERT_THAT(Job().crawl({site.url(), "--per-host", "4"}), Exits(0));
   Strings order;
   for (const auto& request : site.journal().requests()) order.push_back(request.target);
-  EXPECT_THAT(order, ElementsAre("/robots.txt", "/robots.txt", "/robots.txt", "/", "/next"));
+  EXPECT_THAT(order, ElementsAre("/robots.txt", "/robots.txt", "/robots.txt", "/", "/sitemap.xml",
+                                 "/next"));
 }
 
 TEST(RobotsTxt, ThatKeepsFailingLeavesThePagesQueued) {

@@ -164,7 +164,8 @@ TEST_F(PageExport, RefusesWhatItCannotDoBeforeItWrites) {
               AllOf(Exits(2), Says(":hover is not supported")));
   EXPECT_THAT(exported({"--format", "text", "--select", "a[href=x]"}),
               AllOf(Exits(2), Says("NAME=CSS")));
-  EXPECT_THAT(exported({"--format", "text", "--csv"}), AllOf(Exits(2), Says("links or pages")));
+  EXPECT_THAT(exported({"--format", "text", "--csv"}),
+              AllOf(Exits(2), Says("links, pages or left-out")));
   EXPECT_THAT(exported({"--select", "a=p"}), AllOf(Exits(2), Says("text or markdown")));
   EXPECT_EQ(read_file(kept), "earlier");
 }
