@@ -100,10 +100,13 @@ bool is_login_name(std::string_view name) {
 
 // Whether a path ends at a login page, or leads through single sign-on.
 bool is_login_path(const std::vector<Segment>& path) {
+  // A static file is not one by its folder alone: /security/auth/login/AccountException.html.
+  if (!path.empty() && path.back().extension >= Extension::page && path.back().stem != "index") {
+    return path.back().extension == Extension::page && is_login_name(path.back().stem);
+  }
   std::string before;
   for (const Segment& segment : path) {
     const std::string name = ascii_lower(segment.stem);
-    if (segment.extension >= Extension::resource) return false;
     if (is_login_name(segment.stem) ||
         equals_any(name, {"sso", "saml", "saml2", "shibboleth.sso", "adfs", "openid-connect"}) ||
         (name == "new" && equals_any(before, {"session", "sessions", "user_session"})) ||

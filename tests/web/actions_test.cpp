@@ -210,6 +210,7 @@ TEST(Login, PagesAndSingleSignOnEndpointsAreKnown) {
 
 TEST(Login, APageAboutLoggingInIsNone) {
   for_each_url(R"(/ /help/login /wiki/Login /tag/login /?s=login /how-to-login /login-problems
+                  /auth/login/AccountException.html
                   /docs/saml /a?next=/login /img/login.png /author/bob /posts/new)",
                [](const Url& url) { EXPECT_FALSE(is_login(url)) << url.target(); });
 }
