@@ -4,7 +4,7 @@ target_compile_options(site_tests PRIVATE -O0)
 target_link_libraries(site_tests PRIVATE test_support test_web GTest::gmock GTest::gtest_main
                       nlohmann_json::nlohmann_json OpenSSL::Crypto ZLIB::ZLIB)
 target_compile_definitions(site_tests PRIVATE BLOOMCRAWL_PROGRAM="$<TARGET_FILE:bloomcrawl>"
-                                              SITE_PROGRAM="${CMAKE_CURRENT_SOURCE_DIR}/site")
+  FAULTS_LIBRARY="$<TARGET_FILE:faults>" SITE_PROGRAM="${CMAKE_CURRENT_SOURCE_DIR}/site")
 add_dependencies(site_tests bloomcrawl)
 # The other two sites need packages that only `make test-sites` installs.
 gtest_discover_tests(site_tests TEST_FILTER "*DokuWiki*" NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST
