@@ -1,5 +1,7 @@
 #include "crawler/web/text/main_content.h"
 
+#include <re2/re2.h>
+
 #include <algorithm>
 
 #include "crawler/web/ascii.h"
@@ -15,6 +17,21 @@ constexpr double share_of_a_wrapper = 0.5;
 // A child that holds this much of the prose is the content, and its siblings are not.
 constexpr double share_of_the_body = 0.7;
 
+// A longer text that names a sum is a sentence, and is judged as one.
+constexpr float longest_price = 30;
+
+bool is_a_price(std::string_view text) {
+  static const RE2 price(
+      R"((\p{Sc}|\b(USD|EUR|GBP|CHF))[\s\pZ]*\d|\d[\s\pZ]*(\p{Sc}|(USD|EUR|GBP|CHF)\b))");
+  return RE2::PartialMatch(text, price);
+}
+
+bool ends_a_question(std::string_view text) {
+  text = trim(text);
+  return text.ends_with('?') || text.ends_with("？") || text.ends_with("؟") ||
+         text.find("? ") != std::string_view::npos;
+}
+
 class Finder {
  public:
   Finder(const Document& document, std::string_view title)
@@ -23,6 +40,7 @@ class Finder {
   Content find() {
     const NodeId headline = headline_ = omit_by_clues();
     omit_other_articles(headline);
+    const Omissions by_clues = omitted_;
     NodeId root = landmark();
     if (!is_reference(root)) {
       root = narrowed(best_container());
@@ -30,6 +48,10 @@ class Finder {
       trim_ends(root);
     }
     keep_only(root, headline);
+    if (headline != 0) {
+      restore_question(root, by_clues);
+      restore_prices(root, by_clues);
+    }
     return {std::move(omitted_), headline};
   }
 
@@ -273,6 +295,64 @@ class Finder {
       } else if (!holds(root, id) && (headline == 0 || !holds(headline, id))) {
         omitted_[id] = 1;
       }
+    }
+  }
+
+  // What stands between the headline and the body is the question that the body answers, if it or
+  // the headline asks something. Beside a much longer answer it would not count as content.
+  void restore_question(NodeId root, const Omissions& by_clues) {
+    std::vector<NodeId> blocks;
+    const bool headline_asks = ends_a_question(text_of(document_, headline_));
+    bool asks = false;
+    for (NodeId id = document_[headline_].end; id < root; ++id) {
+      const Measure& all = measures_[id];
+      if (holds(id, root)) continue;
+      const auto is_block = [](const Node& node) { return node.is(Node::block); };
+      if (all.text == 0 || document_.any_below(id, is_block)) continue;
+      const bool is_question =
+          document_[id].is(Node::block) && ends_a_question(text_of(document_, id));
+      if (all.links < all.text / 2 && (all.prose > 0 || is_question)) {
+        blocks.push_back(id);
+        asks |= headline_asks || is_question;
+      }
+      id = document_[id].end - 1;
+    }
+    if (!asks) return;
+    for (const NodeId id : blocks) restore(id, by_clues);
+  }
+
+  // A price is too short for prose. It counts within the element that holds the headline and the
+  // body.
+  void restore_prices(NodeId root, const Omissions& by_clues) {
+    NodeId item = root;
+    while (!holds(item, headline_)) item = document_[item].parent;
+    // On a whole page, what follows the body may be about anything.
+    const NodeId end = document_[document_[item].is_named("html", "body") ? root : item].end;
+    for (NodeId id = document_[headline_].end; id < end; ++id) {
+      const Node& node = document_[id];
+      const Measure& all = measures_[id];
+      if (all.text == 0 || all.text > longest_price || all.links > 0) continue;
+      if (!is_in_a_teaser(id, item) &&
+          is_a_price(node.is_text() ? std::string(node.text) : text_of(document_, id)))
+        restore(id, by_clues);
+      id = node.end - 1;
+    }
+  }
+
+  // Beside a link that has more to say, a price is another item's.
+  bool is_in_a_teaser(NodeId id, NodeId item) const {
+    const NodeId parent = document_[id].parent;
+    return parent != item && !holds(parent, headline_) &&
+           measures_[parent].links > measures_[parent].prose;
+  }
+
+  void restore(NodeId part, const Omissions& by_clues) {
+    for (NodeId id = part; id < document_[part].end; ++id) omitted_[id] = by_clues[id];
+    for (NodeId id = document_[part].parent; omitted_[id] != 0; id = document_[id].parent) {
+      // Its other children were left out with it, and must stay so.
+      document_.for_each_child(
+          id, [&](NodeId child) { omitted_[child] |= holds(child, part) ? 0 : 1; });
+      omitted_[id] = 0;
     }
   }
 

@@ -165,10 +165,8 @@ class Renderer {
     const bool is_nested = document_[node.parent].is_named("li", "ul", "ol") && number == 1;
     is_nested ? out.end_line() : out.end_paragraph();
     // Two lists in a row are one, unless their marks differ.
-    const bool follows_list =
-        after_dotted_list_ != 0 &&
-        (list == after_dotted_list_ ||
-         (list == after_dotted_list_ + 1 && trim(document_[list - 1].text).empty()));
+    const size_t written = out.bytes_written();
+    const bool follows_list = !in_one_line_ && dotted_list_end_ == written;
     const char mark = follows_list ? ')' : '.';
     document_.for_each_child(list, [&](NodeId id) {
       if (document_[id].name != "li" || omitted_[id] != 0) return add(id, out);
@@ -180,7 +178,8 @@ class Renderer {
       out.outdent();
       out.end_line();
     });
-    after_dotted_list_ = node.name == "ol" && !follows_list ? node.end : 0;
+    if (node.name == "ol" && !follows_list && !in_one_line_ && out.bytes_written() > written)
+      dotted_list_end_ = out.bytes_written();
     const bool is_last =
         node.end == document_[node.parent].end ||
         (node.end + 1 == document_[node.parent].end && trim(document_[node.end].text).empty());
@@ -230,8 +229,8 @@ class Renderer {
   const Style style_;
   const Url* const base_;
   Url target_;
-  std::optional<std::string> link_;  // that is open
-  NodeId after_dotted_list_ = 0;
+  std::optional<std::string> link_;        // that is open
+  std::optional<size_t> dotted_list_end_;  // in the text, of the last list with marks such as "1."
   bool in_code_ = false;
   bool in_one_line_ = false;
 };

@@ -37,6 +37,7 @@ class TextWriter {
   void open_link(std::string_view url);
   void close_span();
 
+  size_t bytes_written() const { return text_.size(); }
   bool follows_a_digit() const;
   std::string finish();
 

@@ -1,5 +1,6 @@
 #include "crawler/web/text/extraction.h"
 
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 namespace crawler {
@@ -32,6 +33,10 @@ TEST(Markdown, KeepsTheStructure) {
        "9. a\n\n   b\n\n10. ```\n    c\n     d\n    ```"},
       {"<a href=/x><h2>a</h2></a><h2>b</h2>", "## [a](https://a.test/x)\n\n## b"},
       {"<ol><li>a</ol> <ol><li>b</ol><ol><li>c</ol>", "1. a\n\n1) b\n\n1. c"},
+      {"<div>\n<ol><li>a</ol>\n</div>\n<p></p><div>\n<ol></ol><ol><li>b</ol></div>c<ol><li>d</ol>",
+       "1. a\n\n1) b\n\nc\n\n1. d"},
+      {"<a href=/x><div><h2>a</h2>b</div></a>",
+       "## [a](https://a.test/x)\n\n[b](https://a.test/x)"},
       {"<blockquote><p>a<p>b</blockquote><hr>", "> a\n>\n> b\n\n***"},
       {"<pre><code class=language-c++>a  &lt; b\n\n```</code></pre>",
        "````c++\na  < b\n\n```\n````"},
@@ -91,6 +96,27 @@ TEST(MainContent, HasWhatLeadsUpToTheLongestPart) {
   EXPECT_THAT(main_text("<div class='post a'>" + paragraphs("eggs", 1) +
                         "</div><div class='post b'>" + longest),
               HasSubstr("eggs"));
+}
+
+TEST(MainContent, HasAQuestionOrAPriceBesideAMuchLongerText) {
+  const std::string body = "<div class=b>" + paragraphs("story", 12) + "</div>";
+  const std::string story = main_text(paragraphs("story", 12));
+  const std::vector<std::pair<std::string, std::string>> cases = {
+      {"<div class=a>Why dig?</div>", "Why dig?"},
+      {"<div class=a><p>My garden is on heavy clay.<p>How do I dig it?</div>",
+       "My garden is on heavy clay.\n\nHow do I dig it?"},
+      {"<div class=a><span>$</span><span>19.99</span></div>", "$19.99"},
+      {"<p>19,99 €</p><div><a href=/other>Another spade</a><p>25 €</p></div>", "19,99 €"}};
+  for (const char* open : {"<main>", "<div>"}) {
+    const std::string head = open + std::string("<h1>The headline</h1>");
+    for (const auto& [part, words] : cases)
+      EXPECT_EQ(main_text(fmt::format("{}{}{}", head, part, body)),
+                fmt::format("{}\n\n{}", words, story))
+          << open << part;
+    EXPECT_EQ(main_text(fmt::format("{}{}<div>£7.50</div><div>Print</div>", head, body)),
+              story + "\n\n£7.50")
+        << open;
+  }
 }
 
 TEST(MainContent, IsTheArticleWithoutWhatSurroundsIt) {
