@@ -35,8 +35,10 @@ bool is_an_age(std::string_view text) {
 // Empties the parameters that hold a session, an anti-forgery token or a signature.
 void mask_tokens(std::string& url) {
   static const RE2 token(
-      R"((?i)([?&;](?:[\w.-]*(?:token|sectok|nonce|csrf|xsrf|sess|signature|expires)[\w.-]*|sid|sig)=)[^&#]{8,})");
+      R"((?i)([?&;][\w.-]*(?:token|sectok|nonce|csrf|xsrf|sess|signature|expires)[\w.-]*=)[^&#]{8,})");
+  static const RE2 short_token(R"(([?&;](?:sid|sig|tok)=)[^&#]{6,})");
   RE2::GlobalReplace(&url, token, R"(\1)");
+  RE2::GlobalReplace(&url, short_token, R"(\1)");
 }
 
 // Sites spread their pictures over numbered hosts, such as img1 and img2, and pick one at random.
