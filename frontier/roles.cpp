@@ -36,7 +36,7 @@ class Roles {
   void finish(const storage::Page& page) {
     const Result& result = page.result;
     if (result.outcome != Outcome::skipped && result.redirect.empty() &&
-        !is_unread_as_sitemap(result))
+        !is_unread_as_sitemap(result) && (result.marks & storage::outside) == 0)
       return;
     const UrlRow url = database_.url(page.row).value();
     if (url.kind != page.kind || url.is_seed() != page.is_seed) catch_up(url);
@@ -63,6 +63,7 @@ class Roles {
       UrlRow target = database_.url(result->redirect_row).value();
       raise(target, url.kind);  // A loop ends at a URL that has risen already.
     } else if (result->outcome == Outcome::skipped || !result->redirect.empty() ||
+               (url.is_seed() && (result->marks & storage::outside) != 0) ||
                (url.kind == UrlKind::sitemap && is_unread_as_sitemap(*result))) {
       amendments_.requeue(database_, url.row);
     }

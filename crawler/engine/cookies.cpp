@@ -44,11 +44,14 @@ void lend_cookies(Visit& visit, Request& request, const Shared& shared) {
     for_each_cookie_pair(
         header, [&](std::string_view, std::string_view name) { names.emplace_back(name); });
   }
+  visit.own_cookie_names = names.size();
+
   Cookies sites = shared.cookies.for_site_of(visit.url);
   visit.site_cookies = sites.size();
   Cookies renewed;
-  if (!names.empty()) {
+  if (!names.empty() || visit.has_credentials) {
     renewed = shared.renewed_cookies.for_site_of(visit.url);
+    for (const std::string& cookie : renewed) names.emplace_back(cookie_name(cookie));
     const size_t taken =
         drop_renewed(request.headers, renewed) + size_of(request.cookies) + size_of(renewed);
     // Past its limit libcurl leaves cookies out, and it must not choose the user's.
@@ -60,8 +63,13 @@ void lend_cookies(Visit& visit, Request& request, const Shared& shared) {
   visit.cookies = request.cookies;
 }
 
-void keep_cookies(const Visit& visit, const Shared& shared) {
+void keep_cookies(Visit& visit, const Shared& shared) {
   if (!visit.response.cookies) return;
+  for (const std::string& cookie : *visit.response.cookies) {
+    const bool is_new = std::count(visit.cookies.begin(), visit.cookies.end(), cookie) == 0;
+    if (visit.has_credentials && is_new && may_hold_a_session(cookie))
+      visit.secret_cookie_names.emplace_back(cookie_name(cookie));
+  }
   for (const bool are_secret : {false, true}) {
     const auto those_of = [&](Cookies cookies) {
       std::erase_if(cookies, [&](const std::string& cookie) {
@@ -77,7 +85,7 @@ void keep_cookies(const Visit& visit, const Shared& shared) {
 
 std::optional<std::string> cleared_session_cookie(const Visit& visit) {
   if (!visit.response.cookies) return std::nullopt;
-  const std::vector<std::string>& names = visit.secret_cookie_names;
+  const auto names = std::span(visit.secret_cookie_names).first(visit.own_cookie_names);
   const Cookies& left = *visit.response.cookies;
   std::optional<std::string> cleared;
   visit.response.for_each_header([&](std::string_view header, std::string_view cookie) {

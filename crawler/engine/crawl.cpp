@@ -45,7 +45,8 @@ void requeue_uncrawled(storage::CrawlDatabase& database, const Scope& scope) {
   database.for_each_result([&](const storage::PageRow& page) {
     if ((page.result.marks & storage::outside) != 0 && page.result.status / 100 == 2 &&
         page.result.rules != rules &&
-        scope.is_to_be_crawled(Url::parse(page.url).value(), page.kind)) {
+        scope.is_to_be_crawled(Url::parse(page.url).value(),
+                               {.depth = page.depth, .hops = page.hops, .kind = page.kind})) {
       database.requeue(page.row, counters);
     }
     return true;

@@ -1,5 +1,6 @@
 #include "crawler/engine/credentials.h"
 
+#include "crawler/engine/cookie_jar.h"
 #include "crawler/web/contains_any.h"
 #include "crawler/web/one_of.h"
 #include "crawler/web/site.h"
@@ -16,6 +17,10 @@ bool is_credential(std::string_view header) {
 bool names_a_session(std::string_view name) {
   return contains_any(ascii_lower(name), {"sess", "sid", "auth", "login", "logged", "token",
                                           "remember", "jwt", "key", "secret"});
+}
+
+bool may_hold_a_session(std::string_view cookie) {
+  return cookie.starts_with("#HttpOnly_") || names_a_session(cookie_name(cookie));
 }
 
 std::string site_of_cookie(std::string_view cookie) {

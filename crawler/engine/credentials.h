@@ -12,6 +12,9 @@ bool is_credential(std::string_view header);
 // Whether a cookie or a header of this name is likely to be what keeps the user logged in.
 bool names_a_session(std::string_view name);
 
+// The same for a cookie, as a line in Netscape's format.
+bool may_hold_a_session(std::string_view cookie);
+
 // The registrable domain of a cookie, as a line in Netscape's format. Empty if it names no host.
 std::string site_of_cookie(std::string_view cookie);
 

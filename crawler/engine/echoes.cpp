@@ -86,8 +86,7 @@ void Echoes::add_cookies(const Url& url, std::span<const std::string> cookies,
   for (const std::string_view cookie : cookies) {
     const std::string_view name = cookie_name(cookie);
     if (std::count(names.begin(), names.end(), name) == 0) continue;
-    add(url, name, cookie.substr(cookie.rfind('\t') + 1),
-        cookie.starts_with("#HttpOnly_") || names_a_session(name));
+    add(url, name, cookie.substr(cookie.rfind('\t') + 1), may_hold_a_session(cookie));
   }
 }
 

@@ -240,14 +240,14 @@ void Fetcher::on_response(const VisitPointer& visit, Response response) {
   visit->response = std::move(response);
   const Response& answer = visit->response;
   visit->answered_at = Clock::now();
+  const bool ask_again = has_missed_a_cookie(*visit, shared_);
+  if (visit->lease.task.errand != frontier::Errand::anonymous_witness)
+    keep_cookies(*visit, shared_);
   if (visit->has_credentials) {
     if (answer.cookies)
       visit->echoes.add_cookies(visit->url, *answer.cookies, visit->secret_cookie_names);
     visit->echoes.mask_heads(visit->response);
   }
-  const bool ask_again = has_missed_a_cookie(*visit, shared_);
-  if (visit->lease.task.errand != frontier::Errand::anonymous_witness)
-    keep_cookies(*visit, shared_);
   if (ask_again) return shared_.frontier.put_back(std::move(visit->lease), Clock::now());
 
   const frontier::Feedback feedback = feedback_of(answer);

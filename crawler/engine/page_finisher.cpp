@@ -147,7 +147,7 @@ bool PageFinisher::finish(Visit& visit, bool is_on_a_loop) {
   if (must_be_compared && is_on_a_loop) return false;
   intake_.keep_left_out(!has_same_bytes || twin->rules != shared_.rules);
 
-  const bool is_crawled = shared_.scope.is_to_be_crawled(visit.url, row.kind);
+  const bool is_crawled = shared_.scope.is_to_be_crawled(visit.url, row);
   const BodyScan scan = scan_body(response, headers,
                                   scan_request(visit, headers, is_crawled, is_on_a_loop), scanner_);
   if (scan.cut && is_on_a_loop) return false;
@@ -236,11 +236,15 @@ void PageFinisher::follow(const Visit& visit, const Headers& headers, const Body
   result.signals = signals_of(directives);
 
   const storage::UrlRow& row = visit.lease.task.url;
-  const bool is_first_page =
-      row.depth == 0 && row.kind == UrlKind::page &&
-      ((visit.response.status / 100 == 2 && scan.page != nullptr) || visit.response.status == 304);
-  if (is_first_page && (!visit.robots || visit.robots->sitemaps().empty()))
+  // A site may have been named after its home page was met as a link.
+  const bool is_home =
+      is_crawled && shared_.settings.scope <= ScopeKind::host && visit.url.target() == "/";
+  const bool is_html =
+      (visit.response.status / 100 == 2 && scan.page != nullptr) || visit.response.status == 304;
+  if (is_html && (is_home || (row.depth == 0 && row.kind == UrlKind::page)) &&
+      (!visit.robots || visit.robots->sitemaps().empty())) {
     follower_.guess_sitemap(visit);
+  }
   if (!headers.location.empty()) follower_.follow_redirect(visit, headers.location, result);
   // An error page's links lead nowhere new, and relative ones would make a trap.
   if (visit.response.status / 100 == 2) {

@@ -226,7 +226,9 @@ bool Scope::carries_credentials(const Url& url) const {
   return has_credential_header_ || has_key(cookies_key, registrable_domain(url.host()));
 }
 
-bool Scope::is_to_be_crawled(const Url& url, storage::UrlKind kind) const {
+bool Scope::is_to_be_crawled(const Url& url, const storage::UrlRow& row) const {
+  if (row.is_seed()) return true;
+  const storage::UrlKind kind = row.kind;
   // A URL is fetched once, so an asset that proves to be a page of the site must count as one.
   if (kind == storage::UrlKind::asset) return covers(url) && !judge(url, Role::link);
   return kind == storage::UrlKind::sitemap || !settings_.fetches_outside_links || covers(url);

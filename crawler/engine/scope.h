@@ -43,8 +43,8 @@ class Scope {
   std::optional<Refusal> judge_action(const Url& url) const;
   // For a link whose markup says that it is an action: `sign` is what says so.
   std::optional<Refusal> judge_action(const Url& url, std::string sign) const;
-  // Whether the links of a page that was fetched as this kind are to be followed.
-  bool is_to_be_crawled(const Url& url, storage::UrlKind kind) const;
+  // Whether the links of a page that was fetched for this row are to be followed.
+  bool is_to_be_crawled(const Url& url, const storage::UrlRow& row) const;
   bool covers(const Url& url) const;
   bool is_blocked(const Url& url) const { return blocklist_.match(url).has_value(); }
   // Whether the URL is on a site that the job crawls, if only in part.

@@ -23,7 +23,6 @@ bool is_secret_header(std::string_view name, const SecretSettings& secrets) {
     return equals_ignoring_case(take_until(header, ':'), name);
   };
   return has_name("authorization") || has_name("proxy-authorization") ||
-         (has_name("cookie") && !secrets.cookies.empty()) ||
          std::any_of(secrets.headers.begin(), secrets.headers.end(), has_name);
 }
 
@@ -54,7 +53,8 @@ void remove_secrets(Response& response, const SecretSettings& secrets,
   for (std::string_view lines = response.request; !lines.empty();) {
     const std::string_view line = take_until(lines, '\n');
     const std::string_view name = line.substr(0, line.find(':'));
-    if (is_secret_header(name, secrets)) {
+    if (is_secret_header(name, secrets) ||
+        (!cookie_names.empty() && equals_ignoring_case(name, "cookie"))) {
       cleaned.append(name).append(": [redacted]\r\n");
     } else {
       cleaned.append(line).append("\n");

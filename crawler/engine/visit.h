@@ -38,6 +38,7 @@ struct Visit {
   std::vector<std::string> cookies;  // that the request was lent
   size_t site_cookies = 0;           // how many of them came from the jar
   std::vector<std::string> secret_cookie_names;
+  size_t own_cookie_names = 0;             // how many of the first of them the user gave
   std::optional<storage::Result> earlier;  // of the last pass
   bool is_conditional = false;
   Response response;

@@ -106,7 +106,7 @@ TEST(RedisAddress, IsReadAsPeopleTypeIt) {
   EXPECT_EQ(RedisAddress::parse("redis://a.test").name(), "a.test:6379");
   EXPECT_EQ(RedisAddress::parse("a.test:80").name(), "a.test:80");
   EXPECT_THAT(RedisAddress::parse("REDIS://me:p%40ss@[::1]:443/2"),
-              FieldsAre("::1", 443, "me", "p@ss", "2"));
+              FieldsAre("::1", 443, "me", "p@ss", "", "2"));
   for (const char* text : {"rediss://a.test", "http://a.test", "redis://a.test/x", ""}) {
     EXPECT_THROW(RedisAddress::parse(text), std::invalid_argument) << text;
   }

@@ -63,6 +63,31 @@ TEST_P(Formats, ARecrawlKnowsWhatIsStored) {
   EXPECT_THAT(run(job.command({"export", "job", "--format", "text"})), Says("Wrote 40 pages"));
 }
 
+TEST_P(Formats, AreReadWithoutBeingChanged) {
+  const fs::path database = job.scratch() / "complete/crawl.db";
+  const std::string before = read_file(database);
+  EXPECT_THAT(run(job.command({"status", "complete"})), Says("complete: complete"));
+  EXPECT_THAT(output({"export", "complete"}, ""), Contains('\n').Times(40));
+  EXPECT_THAT(run(job.command({"export", "complete", "--format", "left-out"})), Exits(0));
+  EXPECT_THAT(run(job.command({"why", "complete", urls[1]})), Says("status 200"));
+  EXPECT_THAT(run(job.command({"report", "complete"})), Exits(0));
+  EXPECT_TRUE(read_file(database) == before);
+}
+
+TEST_P(Formats, AMigrationSurvivesABlowAtEveryWrite) {
+  for (const char* kind : {"kill", "power", "full"}) {
+    // The first writes of a resume are the migration's.
+    for (std::uint64_t at = 1; at <= 40; at += 3) {
+      fs::remove_all(job.folder());
+      fs::copy(job.scratch() / "complete", job.folder(), fs::copy_options::recursive);
+      const Command resume = job.command({"resume", "job", "--proxy", web.url()});
+      run(with_fault(resume, {.kind = kind, .match = "crawl.db", .at = at}));
+      ASSERT_THAT(run(resume), Exits(0)) << kind << at;
+      ASSERT_TRUE(job.holds_exactly(urls)) << kind << at;
+    }
+  }
+}
+
 TEST_P(Formats, AFilterAndAStateKnowTheirItemsAndNoOthers) {
   const auto count = [](const std::string& answers) {
     return std::count(answers.begin(), answers.end(), '1');

@@ -199,5 +199,18 @@ TEST_F(Logins, AnEchoedCookieReachesNoFileAndItsUrlsStillWork) {
   }
 }
 
+TEST_F(Logins, ASessionThatTheSiteOpensForTheUsersPasswordIsAsSecret) {
+  site.on("/", page_linking({"/next"}, {"Set-Cookie: JSESSIONID=5c1e77aa90; HttpOnly",
+                                        "Set-Cookie: theme=dark"}));
+  site.on("/next", html("next"));
+  EXPECT_THAT(job.crawl({"http://reader:letmein@" + site.host() + "/"}), Exits(0));
+  EXPECT_THAT(site.journal().requests_for("/next").at(0).header("cookie"),
+              AllOf(HasSubstr("5c1e77aa90"), HasSubstr("dark")));
+  for (const Record& record : job.records())
+    EXPECT_THAT(record.block, Not(HasSubstr("5c1e77aa90")));
+  EXPECT_THAT(read_file(job.folder() / "crawl.db"),
+              AllOf(Not(HasSubstr("5c1e77aa90")), HasSubstr("dark")));
+}
+
 }  // namespace
 }  // namespace e2e

@@ -49,6 +49,7 @@ TEST_F(Roles, AnOutsideLinkThatBecomesASeedIsCrawled) {
   EXPECT_THAT(crawl({"--outside-links"}), Exits(0));
   EXPECT_THAT(job.resume({b.url()}), Exits(0));
   EXPECT_THAT(b.journal().targets(), IsSupersetOf({"/b1", "/b2"}));
+  EXPECT_EQ(b.journal().requests_for("/sitemap.xml").size(), 1);
   EXPECT_EQ(job.page(b.url()).depth, 0);
   EXPECT_EQ(a.journal().targets().size(), 1);
   EXPECT_THAT(job.verify(), Exits(0));
@@ -69,12 +70,14 @@ TEST_F(Roles, ALinkThatIsEmbeddedLaterFollowsItsRedirectsAsAnAsset) {
   }
 }
 
-TEST_F(Roles, ASkippedUrlThatBecomesASeedIsFetched) {
-  a.on("/", page_linking({"/a/a/a/a/a/a/a/"}));
-  EXPECT_THAT(crawl(), Exits(0));
-  EXPECT_EQ(job.status().not_followed["trap"], 1);
-  EXPECT_THAT(job.resume({a.url("/a/a/a/a/a/a/a/")}), Exits(0));
-  EXPECT_EQ(a.journal().requests_for("/a/a/a/a/a/a/a/").size(), 1);
+TEST_F(Roles, AnAssetThatBecomesASeedIsCrawledThoughNoLinkToItWouldBe) {
+  a.on("/", html("<object data=" + b.url("/viewer") + "></object>"));
+  b.on("/viewer", page_linking({"/docs/1"}));
+  EXPECT_THAT(crawl({"--assets"}), Exits(0));
+  EXPECT_THAT(b.journal().targets(), ElementsAre("/viewer"));
+  EXPECT_THAT(job.resume({b.url("/viewer"), "--include", "/docs/"}), Exits(0));
+  EXPECT_THAT(b.journal().targets(), Contains("/docs/1"));
+  EXPECT_THAT(job.verify(), Exits(0));
 }
 
 using Rules = TwoSites;
