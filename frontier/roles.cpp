@@ -28,6 +28,7 @@ class Roles {
     if (becomes_seed || known.depth > std::max(level, again.depth)) {
       database_.promote(known, again);
       amendments_.changed_queues.push_back(known.host);
+      std::tie(known.depth, known.hops) = std::tie(again.depth, again.hops);
     }
     if (!raise(known, again.kind) && becomes_seed) catch_up(known);
   }

@@ -65,7 +65,8 @@ std::string parse_host(const std::string& text) {
   if (!url || url->host().find('*') != std::string_view::npos) {
     throw std::invalid_argument('"' + without_password(text) + "\" is not a host's name");
   }
-  return std::string(url->authority());
+  // The URL leaves out the usual port, and a host without one stands for all its ports.
+  return std::string(url->authority()) + (text.ends_with(":443") ? ":443" : "");
 }
 
 std::string parse_proxy(const std::string& text) {

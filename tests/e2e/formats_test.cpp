@@ -75,13 +75,15 @@ TEST_P(Formats, AreReadWithoutBeingChanged) {
 }
 
 TEST_P(Formats, AMigrationSurvivesABlowAtEveryWrite) {
-  for (const char* kind : {"kill", "power", "full"}) {
+  for (const char* kind : {"kill", "power", "enospc"}) {
     // The first writes of a resume are the migration's.
     for (std::uint64_t at = 1; at <= 40; at += 3) {
       fs::remove_all(job.folder());
       fs::copy(job.scratch() / "complete", job.folder(), fs::copy_options::recursive);
       const Command resume = job.command({"resume", "job", "--proxy", web.url()});
-      run(with_fault(resume, {.kind = kind, .match = "crawl.db", .at = at}));
+      ASSERT_THAT(run(with_fault(resume, {.kind = kind, .match = "crawl.db", .at = at})),
+                  Says("faults: "))
+          << kind << at;
       ASSERT_THAT(run(resume), Exits(0)) << kind << at;
       ASSERT_TRUE(job.holds_exactly(urls)) << kind << at;
     }
