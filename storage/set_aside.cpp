@@ -22,8 +22,8 @@ fs::path unused_name(const fs::path& folder, const fs::path& warc, uint64_t offs
 void copy_from(const File& source, uint64_t offset, const fs::path& name) {
   Replacement copy(name);
   std::string piece(256 << 10, '\0');
-  for (uint64_t done = 0; const size_t size = source.read_at(offset + done, piece); done += size)
-    copy.draft().write_at(done, {piece.data(), size});
+  for (uint64_t at = offset, end = source.size(); at < end; at += piece.size())
+    copy.draft().write_at(at - offset, {piece.data(), source.read_at(at, piece)});
   copy.publish();
 }
 

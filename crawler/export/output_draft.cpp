@@ -119,8 +119,8 @@ void OutputDraft::publish() {
   }
   OutputStream out(path_);
   std::string piece(1 << 20, '\0');
-  for (uint64_t done = 0; const size_t size = file().read_at(done, piece); done += size)
-    out.write({piece.data(), size});
+  for (uint64_t done = 0, size = file().size(); done < size; done += piece.size())
+    out.write({piece.data(), file().read_at(done, piece)});
   out.finish();
 }
 
