@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "crawler/web/ascii.h"
 #include "crawler/web/text/clues.h"
 #include "crawler/web/text/measures.h"
 
@@ -44,7 +45,7 @@ class ChromeFinder {
     Omissions chrome(document_.size());
     for (NodeId id = 1; id < document_.size(); ++id) {
       // Amid the content, a note in an aside or a card's footer is content too.
-      chrome[id] = is_suspect(id) && (!is_amid_content(id) || is_mostly_links(id));
+      chrome[id] = is_suspect(id) && (!is_amid_content(id) || leads_elsewhere(id));
     }
     if (main_ != 0) omit_scraps_outside_main(chrome);
     return chrome;
@@ -70,6 +71,18 @@ class ChromeFinder {
 
   bool is_mostly_links(NodeId id) const {
     return whole_[id].links >= whole_[id].text / 2 && whole_[id].text > 0;
+  }
+
+  // Links that stand between the content's own words are its author's, such as a table of contents,
+  // unless they say that they are a trail or a list of other pages.
+  bool leads_elsewhere(NodeId id) const {
+    const Node& node = document_[id];
+    const auto names_a_trail = [&](std::string_view attribute) {
+      return ascii_lower(node[attribute]).find("breadcrumb") != std::string::npos;
+    };
+    return is_mostly_links(id) &&
+           (clues_[id] != Clue::navigation || id < first_text_ || id > last_text_ ||
+            names_a_trail("class") || names_a_trail("id") || names_a_trail("aria-label"));
   }
 
   // The core is the least element that holds all the text that is not suspect, or its article.

@@ -2,6 +2,7 @@
 
 #include <re2/re2.h>
 
+#include <deque>
 #include <utility>
 
 #include "crawler/web/ascii.h"
@@ -13,6 +14,8 @@ namespace {
 
 // A longer line is prose, whatever it says about times.
 constexpr size_t longest_stamp = 160;
+// Before these, a timing is the page's own only if its line says "page".
+constexpr size_t closing_lines = 3;
 
 // Takes the figures out of a line such as "Page generated in 0.042 seconds".
 void mask_timing(std::string& line) {
@@ -73,6 +76,11 @@ class ContentWriter {
     }
     end_line();
     if (!shows_something_) return {};
+    for (const auto& [start, size] : last_lines_) {
+      std::string line = content_.substr(start, size);
+      mask_timing(line);
+      content_.replace(start, size, line);
+    }
     add_title_and_refresh();
     return std::move(content_);
   }
@@ -148,7 +156,9 @@ class ContentWriter {
   void end_line() {
     if (line_.ends_with(' ')) line_.pop_back();
     if (line_.empty() && targets_.empty()) return;
-    mask_timing(line_);
+    if (ascii_lower(line_).find("page") != std::string::npos) mask_timing(line_);
+    last_lines_.push_front({content_.size(), line_.size()});
+    if (last_lines_.size() > closing_lines) last_lines_.pop_back();
     content_.append(line_).append(targets_) += '\n';
     line_.clear();
     targets_.clear();
@@ -160,7 +170,8 @@ class ContentWriter {
   Url target_;
   std::string content_;
   std::string line_;
-  std::string targets_;  // of the line's links and pictures
+  std::string targets_;                               // of the line's links and pictures
+  std::deque<std::pair<size_t, size_t>> last_lines_;  // starts and sizes, the latest first
   bool shows_something_ = false;
   // Of the element of each sort that the writing is in.
   NodeId verbatim_end_ = 0;

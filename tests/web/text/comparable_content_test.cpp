@@ -46,6 +46,8 @@ TEST(ComparableContent, NoticesAnEditOfAnyPartOfTheContent) {
                              "<pre>generated in 0.@ s</pre>",
                              "<div class=comments><div class=comment>@</div></div>",
                              "<img src=/@.png>",
+                             "<nav><a href=/a>@</a></nav><p>a",
+                             "<ul><li>Rendered in @ ms<li>a<li>b<li>c</ul>",
                              "<a href=//shop@.a.test/>a</a>",
                              "<img src=/a.png alt=@>",
                              "<a href=/@>a</a>",
@@ -96,9 +98,9 @@ TEST(ComparableContent, PassesOverChrome) {
 TEST(ComparableContent, PassesOverWhatDiffersAtEachRequest) {
   for (const std::string& page : amid_the_content) {
     for (const char* part :
-         {"<!-- @ -->", "<img src=/a?tok=abcd@>",
-          "<img src=//img@.a.test/a srcset='//@.a.test/b 2x'>", "<script>t = @</script>",
-          "<p id=a@ class=b@>a", "<input type=hidden value=@>",
+         {"<!-- @ -->", "<nav aria-label=Breadcrumb><a href=/@>@</a></nav><p>a",
+          "<img src=/a?tok=abcd@>", "<img src=//img@.a.test/a srcset='//@.a.test/b 2x'>",
+          "<script>t = @</script>", "<p id=a@ class=b@>a", "<input type=hidden value=@>",
           "<a href='/a?b=c&amp;_csrf_token=abcdef@'>a</a>", "<img src=/count?@ width=1 height=1>",
           "<p>Page generated in 0.@ seconds.</p>", "<p>Rendered at 12:00:@</p>",
           "<span>@ minutes ago</span>", "<div class=related-posts><a href=/@>Post @</a></div>"}) {
