@@ -38,11 +38,20 @@ Arguments crawl_arguments(const Arguments& flags) {
   return arguments;
 }
 
+// Release 0.1.0 did not mark the job of a check, so that is told by its options.
+bool is_unfinished_old_check(storage::CrawlReader& database) {
+  const StoredArguments stored = load_arguments(database);
+  const auto is_stored = [&](std::string_view name) { return stored.contains(std::string(name)); };
+  return database.property("results_without_left_out") != "0" &&
+         database.number_property(property::pass_has_ended) == 0 &&
+         std::all_of(fixed_options.begin(), fixed_options.begin() + 5, is_stored);
+}
+
 void refuse_old_results(const storage::JobFolder& folder) {
   if (!folder.holds_job()) return;
   storage::CrawlReader database(folder.database());
   const std::string state = database.property(check_state);
-  if (state.empty()) {
+  if (state.empty() && !is_unfinished_old_check(database)) {
     throw UsageError(
         fmt::format("--out: {} holds a crawl, and not a check", folder.root().string()));
   }

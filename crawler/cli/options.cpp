@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "crawler/cli/cookie_file.h"
 #include "crawler/cli/usage_error.h"
 #include "crawler/cli/values.h"
 #include "crawler/cluster/redis.h"
@@ -156,7 +157,7 @@ const auto options = std::to_array<Option>({
    [](Settings& s, Values v) { s.contact = parse_header_text(v[0]); }},
   {.parameter = {"header", "'NAME: VALUE'", "A header for the seeds' own hosts", Form::list},
    .apply = [](Settings& s, Values v) { s.secrets.headers = each(v, parse_header); }, .is_secret = true},
-  {.parameter = {"cookies", "FILE", "Cookies for the seeds' own hosts, in Netscape's format"},
+  {.parameter = {"cookies", "FILE", "Cookies for the seeds' own hosts, as cookies.txt or JSON"},
    .apply = [](Settings& s, Values v) { s.secrets.cookies = read_cookie_file(v[0]); }, .is_path = true, .is_secret = true},
   {.parameter = {"allow-action", "RE", "Follow these links with your credentials, though they look as if they changed something", Form::list},
    .apply = [](Settings& s, Values v) { s.allowed_actions = Patterns(v); }, .bearing = Bearing::rules},

@@ -8,7 +8,6 @@
 #include <string_view>
 #include <vector>
 
-#include "crawler/cli/cookie_file.h"
 #include "crawler/fetch/resolver.h"
 
 namespace crawler {
