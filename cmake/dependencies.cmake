@@ -26,3 +26,6 @@ pkg_check_modules(zip REQUIRED IMPORTED_TARGET libzip)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
 # re2.pc asks for -std=c++11, which would override ours.
 set_property(TARGET PkgConfig::re2 PROPERTY INTERFACE_COMPILE_OPTIONS "")
+# hiredis.pc defines _FILE_OFFSET_BITS, which changes nothing on 64 bits but would make GCC refuse
+# the precompiled headers.
+set_property(TARGET PkgConfig::hiredis PROPERTY INTERFACE_COMPILE_OPTIONS "")

@@ -1,6 +1,10 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
+bloomcrawl_precompiled(test_headers <gmock/gmock.h>)
+target_link_libraries(test_headers PRIVATE GTest::gmock)
+bloomcrawl_compile_as_test(test_headers)
+
 bloomcrawl_tests(storage_tests storage storage)
 bloomcrawl_tests(dedup_tests dedup dedup)
 bloomcrawl_tests(frontier_tests frontier frontier)

@@ -1,6 +1,7 @@
 // Which worker owns which site: consistent hashing, so that one more or fewer moves about 1/N.
 #pragma once
 
+#include <cstdint>
 #include <set>
 #include <string>
 #include <vector>

@@ -1,7 +1,4 @@
 #include <fmt/core.h>
-#include <net/if.h>
-#include <sched.h>
-#include <sys/ioctl.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -10,6 +7,7 @@
 
 #include "tests/bench/cases.h"
 #include "tests/support/files.h"
+#include "tests/support/network.h"
 
 namespace bench {
 namespace {
@@ -75,27 +73,6 @@ void choose(std::string_view word, std::vector<Case>& chosen) {
     throw std::invalid_argument(fmt::format("there is no case named {}", word));
 }
 
-// Its own loopback, with every port free. Whatever a peer tries, it reaches our servers or nothing.
-void enter_a_network_of_our_own() {
-  const std::string user = fmt::format("{0} {0} 1", ::getuid());
-  const std::string group = fmt::format("{0} {0} 1", ::getgid());
-  if (::unshare(CLONE_NEWNET) != 0) {
-    if (::unshare(CLONE_NEWUSER | CLONE_NEWNET) != 0)
-      throw std::system_error(errno, std::generic_category(), "cannot make a network namespace");
-    tests::write_file("/proc/self/setgroups", "deny");
-    tests::write_file("/proc/self/uid_map", user);
-    tests::write_file("/proc/self/gid_map", group);
-    tests::write_file("/proc/sys/net/ipv4/ip_unprivileged_port_start", "0");
-  }
-  ifreq loopback{};
-  std::string_view("lo").copy(loopback.ifr_name, 2);
-  loopback.ifr_flags = IFF_UP;
-  const int socket = ::socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
-  if (::ioctl(socket, SIOCSIFFLAGS, &loopback) != 0)
-    throw std::system_error(errno, std::generic_category(), "cannot bring loopback up");
-  ::close(socket);
-}
-
 int run(const tests::Arguments& words) {
   if (!words.empty() && words[0] == "lines") {  // for the case `billion`
     write_lines(positive(words, 1));
@@ -114,7 +91,7 @@ int run(const tests::Arguments& words) {
   }
   if (chosen.empty()) choose("speed", chosen);
 
-  enter_a_network_of_our_own();
+  tests::enter_a_network_of_our_own();
   // The servers run in this process, and hold a socket for each of the crawler's.
   rlimit files{};
   ::getrlimit(RLIMIT_NOFILE, &files);

@@ -1,6 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(site_tests ${sources} ../e2e/job.cpp ../e2e/warc_reader.cpp)
-target_compile_options(site_tests PRIVATE -O0)
+bloomcrawl_compile_as_test(site_tests)
 target_link_libraries(site_tests PRIVATE test_support test_web GTest::gmock GTest::gtest_main
                       nlohmann_json::nlohmann_json OpenSSL::Crypto ZLIB::ZLIB)
 target_compile_definitions(site_tests PRIVATE BLOOMCRAWL_PROGRAM="$<TARGET_FILE:bloomcrawl>"
