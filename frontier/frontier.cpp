@@ -217,8 +217,10 @@ void Frontier::finish(Lease lease, storage::Page page, const storage::Counters& 
   if (result.outcome == storage::Outcome::fetched && result.status / 100 == 2) {
     host.pace.serve();
     // What stands before a site's pages often lets its assets through.
-    if ((result.marks & storage::asset) == 0 || host.last_served.empty())
+    if ((result.marks & storage::asset) == 0 || host.last_served_row == 0) {
       host.last_served.swap(lease.task.url.url);
+      host.last_served_row = url.row;
+    }
   }
   counters_ += more;
   storage::count(counters_, result);
@@ -233,6 +235,7 @@ void Frontier::send_errand(Lease lease, Errand kind, storage::UrlRow errand, Tim
   end_lease(host, lease, now);
   if (!std::exchange(host.blocked, true)) {
     schedule_.add_errand(host, {.url = std::move(errand),
+                                .referrer = lease.task.referrer,
                                 .errand = kind,
                                 .errand_for = std::make_shared<storage::UrlRow>(lease.task.url)});
   }
@@ -243,7 +246,7 @@ void Frontier::send_errand(Lease lease, Errand kind, storage::UrlRow errand, Tim
 Frontier::Standing Frontier::standing_of(const Lease& lease) {
   const std::lock_guard lock(mutex_);
   const Host& host = schedule_.at(lease.task.url.host);
-  return {host.last_served, host.pace.is_refusing()};
+  return {host.last_served, host.last_served_row, host.pace.is_refusing()};
 }
 
 void Frontier::turn_away(Lease lease, storage::Setback setback, Time answered_at, Time now) {
@@ -254,6 +257,7 @@ void Frontier::turn_away(Lease lease, storage::Setback setback, Time answered_at
   setback.row = lease.task.url.row;
   journal_.setbacks.push_back(std::move(setback));
   // The next try is of another URL, in case the wall stands before this one alone.
+  lease.task.testimonies.clear();
   schedule_.put_last(host, std::move(lease.task));
   settle(host);
 }
@@ -275,6 +279,11 @@ void Frontier::finish_errand(Lease lease, ErrandReport report, Time now) {
     schedule_.update(next);
   } else {
     waiting.blocked = false;
+    if (report.testimony) {
+      const auto task = std::ranges::find(waiting.window, lease.task.errand_for->row,
+                                          [](const Task& each) { return each.url.row; });
+      if (task != waiting.window.end()) task->testimonies.push_back(std::move(*report.testimony));
+    }
     waiting.pace.end(report.feedback, {lease.started, 0, waiting.pages > 0, policy_.retries}, now);
     if (report.crawl_delay) waiting.pace.learn_crawl_delay(*report.crawl_delay);
     if (report.feedback.kind != Feedback::answered) {
@@ -327,7 +336,9 @@ storage::Batch Frontier::take_batch() {
   for (const storage::HostId id : std::exchange(dirty_hosts_, {})) {
     Host& host = schedule_.at(id);
     host.dirty = false;
-    host.pace.save(batch.hosts.emplace_back(storage::HostRow{id, host.pages}), policy_);
+    host.pace.save(batch.hosts.emplace_back(storage::HostRow{
+                       .id = id, .pages = host.pages, .last_served = host.last_served_row}),
+                   policy_);
   }
   if (std::exchange(journal_bytes_, 0) >= policy_.journal_bytes) wake_(0);
   journal_has_room_.notify_all();

@@ -94,6 +94,7 @@ class Frontier {
 
   struct Standing {
     std::string last_served;  // see Host
+    storage::Row last_served_row = 0;
     bool is_refusing = false;
   };
   Standing standing_of(const Lease& lease);
@@ -104,6 +105,7 @@ class Frontier {
     storage::Setback setback;             // of the waiting URL, if the errand failed
     std::optional<storage::UrlRow> next;  // to go on with, in place of unblocking the host
     std::optional<Duration> crawl_delay;
+    std::optional<Testimony> testimony;  // for the waiting URL's task
     storage::Spool records;
   };
   void finish_errand(Lease lease, ErrandReport report, Time now);

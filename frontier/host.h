@@ -21,7 +21,9 @@ struct Host {
   Pace pace;
   int64_t pages = 0;         // fetched by the job
   bool was_reached = false;  // some request of the job has been sent to it
-  std::string last_served;   // the latest URL that it answered with a 2xx, while it was in memory
+  // The latest URL that it answered with a 2xx. Only the row outlasts the host's stay in memory.
+  std::string last_served;
+  storage::Row last_served_row = 0;
   // The same name under the other scheme. The two share their delay and their limits.
   Host* twin = nullptr;
   int64_t twin_pages = 0;

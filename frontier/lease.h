@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <vector>
 
 #include "frontier/policy.h"
 #include "storage/rows.h"
@@ -17,12 +18,21 @@ enum class Errand : uint8_t {
   anonymous_witness,  // the same, without the user's credentials
 };
 
+// What a witness showed. The frontier only keeps it, so `sight` is the engine's own number.
+struct Testimony {
+  std::string url;
+  bool is_anonymous = false;
+  uint8_t sight = 0;
+  Time asked_at;
+};
+
 struct Task {
   storage::UrlRow url;
   std::string referrer;  // for the Referer header
   int failures = 0;
   Time due;  // of a retry
 
+  std::vector<Testimony> testimonies;  // since the URL's answer was first doubted
   Errand errand = Errand::none;
   // The URL that waits for the errand, and whose host is blocked meanwhile.
   std::shared_ptr<const storage::UrlRow> errand_for;

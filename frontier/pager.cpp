@@ -22,6 +22,7 @@ void load(Host& host, const std::optional<storage::HostRow>& row,
   host.pages = row ? row->pages : 0;
   host.twin_pages = twin_row ? twin_row->pages : 0;
   host.was_reached = row && row->last_request != storage::WallTime();
+  host.last_served_row = row ? row->last_served : 0;
   host.loaded = true;
 }
 

@@ -78,10 +78,10 @@ void CrawlDatabase::write(const Batch& batch) {
     if (may_have_setback) connection_.run("DELETE FROM setbacks WHERE url = ?", page.row);
   }
   for (const HostRow& host : batch.hosts) {
-    connection_.run("REPLACE INTO hosts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", host.id, host.pages,
+    connection_.run("REPLACE INTO hosts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", host.id, host.pages,
                     milliseconds_of(host.last_request), host.crawl_delay.count(),
                     milliseconds_of(host.paused_until), host.run, host.failures, host.stalled,
-                    milliseconds_of(host.retry_at));
+                    milliseconds_of(host.retry_at), host.last_served);
   }
   for (const Note& note : batch.notes) {
     connection_.run(

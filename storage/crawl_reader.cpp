@@ -396,7 +396,8 @@ Parcel CrawlReader::parcel(const std::string& worker, int64_t number) {
 
 std::optional<HostRow> CrawlReader::host(HostId id) {
   Query found = connection_.query(
-      "SELECT pages, last_request, crawl_delay, paused_until, run, failures, stalled, retry_at "
+      "SELECT pages, last_request, crawl_delay, paused_until, run, failures, stalled, retry_at, "
+      "last_served "
       "FROM hosts WHERE id = ?",
       id);
   if (!found.next()) return std::nullopt;
@@ -408,7 +409,8 @@ std::optional<HostRow> CrawlReader::host(HostId id) {
                  .run = found.number(4),
                  .failures = found.number<int>(5),
                  .stalled = found.number<bool>(6),
-                 .retry_at = time_at(found, 7)};
+                 .retry_at = time_at(found, 7),
+                 .last_served = found.number(8)};
 }
 
 std::vector<std::string> CrawlReader::inconsistencies() {

@@ -197,6 +197,8 @@ struct HostRow {
   int failures = 0;
   bool stalled = false;
   WallTime retry_at;
+
+  Row last_served = 0;  // the latest URL that it answered with a 2xx
 };
 
 // Something learnt about a site that must outlast the caches: its robots.txt or its cookies.

@@ -85,6 +85,7 @@ void from_1_to_2(Connection& connection) {
   connection.script(fmt::format(R"sql(
 BEGIN IMMEDIATE;
 ALTER TABLE results ADD COLUMN marks INTEGER DEFAULT {};
+ALTER TABLE hosts ADD COLUMN last_served INTEGER DEFAULT 0;
 CREATE TABLE left_out{};
 INSERT INTO properties SELECT 'results_without_left_out', coalesce(max(id), 0) FROM results;
 INSERT INTO properties SELECT 'rules_applied', value FROM properties WHERE name = 'rules';
@@ -135,7 +136,8 @@ void present_as_current(Connection& connection) {
   // A temporary view or table hides the file's own of that name.
   connection.script(fmt::format(
       "PRAGMA temp_store = MEMORY; CREATE TEMP VIEW results AS SELECT *, 0 AS marks FROM "
-      "main.results; CREATE TEMP TABLE left_out{};",
+      "main.results; CREATE TEMP VIEW hosts AS SELECT *, 0 AS last_served FROM main.hosts; CREATE "
+      "TEMP TABLE left_out{};",
       left_out_columns));
 }
 

@@ -8,6 +8,7 @@
 #include "crawler/cli/stored_job.h"
 #include "crawler/cli/usage_error.h"
 #include "crawler/engine/blocklist.h"
+#include "crawler/engine/credentials.h"
 #include "crawler/engine/figures.h"
 #include "crawler/engine/job_state.h"
 #include "crawler/engine/robots_cache.h"
@@ -68,6 +69,13 @@ void amend_job(storage::CrawlDatabase& database, const Arguments& arguments, con
   if (has_new_seeds) console.say("Adding the seeds to the job.");
 
   storage::Counters counters = database.counters();
+  if (has_credentials(settings.secrets) && !settings.stores_warc &&
+      database.property(property::had_credentials) == "0" && counters.queued() > 0 &&
+      counters[Counter::fetched] > 0) {
+    throw UsageError(
+        "this job queued its links without credentials, and with --store none it cannot tell which "
+        "of them are actions: start a new job with another --out");
+  }
   const bool has_pages = counters[Counter::fetched] > 0;
   const bool rules_changed =
       bearing >= Bearing::rules || has_new_seeds ||

@@ -112,6 +112,11 @@ BodyScan scan_body(const Response& response, const Headers& headers, const ScanR
   return body.finish(!is_valid && response.failure == Failure::none);
 }
 
+Url base_of(const Url& url, const ScannedPage& page) {
+  Url named;
+  return page.base && resolve(*page.base, &url, named) == UrlStatus::ok ? named : url;
+}
+
 RobotsDirectives directives_of(const Headers& headers, const ScannedPage* page) {
   RobotsDirectives directives = page != nullptr ? page->directives : RobotsDirectives();
   for (const std::string_view tag : headers.robots_tags) add_robots_header(directives, tag);

@@ -7,6 +7,7 @@
 #include "crawler/fetch/response.h"
 #include "crawler/web/html/page_scanner.h"
 #include "crawler/web/sitemap.h"
+#include "crawler/web/url.h"
 
 namespace crawler {
 
@@ -33,6 +34,9 @@ struct BodyScan {
 
 BodyScan scan_body(const Response& response, const Headers& headers, const ScanRequest& request,
                    PageScanner& scanner);
+
+// What the relative links of the page at a URL are relative to.
+Url base_of(const Url& url, const ScannedPage& page);
 
 // What the headers ask, and the page if there is one.
 RobotsDirectives directives_of(const Headers& headers, const ScannedPage* page);

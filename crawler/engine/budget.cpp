@@ -63,7 +63,7 @@ Budget divide_memory(const Settings& settings, const Machine& machine, PassKind 
   const uint64_t unused_by_connections =
       33 * part - std::min(33 * part, static_cast<uint64_t>(budget.connections) * connection_bytes);
 
-  budget.filter = 16 * part + unused_by_connections;
+  budget.filter = 14 * part + unused_by_connections;
   budget.cache = 4 * part;
   // More would slow a resume, which reads the memtables' URLs again, and an exit.
   budget.memtables = std::min(7 * part, 64 * mib);
@@ -75,6 +75,8 @@ Budget divide_memory(const Settings& settings, const Machine& machine, PassKind 
   budget.hosts = 5 * part;
   budget.robots = 3 * part;
   budget.cookies = part;
+  budget.walls = part;
+  budget.recent_links = part;
   budget.names = part;
   budget.scope = 3 * part;
   budget.blocklist = 3 * part / 2;

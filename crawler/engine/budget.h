@@ -16,6 +16,7 @@ struct Budget {
   // In bytes.
   size_t filter = 0;
   size_t cache = 0;
+  size_t recent_links = 0;
   size_t memtables = 0;
   size_t payloads = 0;  // the seen set of what is stored
   size_t database = 0;
@@ -25,6 +26,7 @@ struct Budget {
   size_t hosts = 0;
   size_t robots = 0;
   size_t cookies = 0;
+  size_t walls = 0;
   size_t names = 0;
   size_t scope = 0;
   size_t blocklist = 0;  // as much again while it is read anew

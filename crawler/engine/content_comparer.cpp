@@ -89,14 +89,13 @@ class ContentComparer::Comparison {
       return true;
     });
 
-    Url base = url;
+    Url base;
     {
       PageScanner scanner;
       scanner.start(headers.content_type, {});
       scanner.feed(page);
       const ScannedPage& scanned = scanner.finish();
-      if (Url named; scanned.base && resolve(*scanned.base, &url, named) == UrlStatus::ok)
-        base = named;
+      base = base_of(url, scanned);
       convert_to_utf8(page, scanned.charset, transcoder_);
     }
     const PageSource source{page, parse_content_type(headers.content_type).syntax, base.href()};

@@ -48,6 +48,10 @@ void lend_cookies(Visit& visit, Request& request, const Shared& shared) {
 
   Cookies sites = shared.cookies.for_site_of(visit.url);
   visit.site_cookies = sites.size();
+  // What the site gave to an earlier, anonymous run must not take the place of the user's own.
+  std::erase_if(sites, [&](const std::string& cookie) {
+    return std::ranges::contains(names, cookie_name(cookie));
+  });
   Cookies renewed;
   if (!names.empty() || visit.has_credentials) {
     renewed = shared.renewed_cookies.for_site_of(visit.url);

@@ -7,6 +7,7 @@
 #include "crawler/engine/figures.h"
 #include "crawler/engine/interrupted.h"
 #include "crawler/engine/job_state.h"
+#include "crawler/engine/known_actions.h"
 #include "crawler/engine/originals.h"
 #include "crawler/engine/progress.h"
 #include "crawler/engine/recovery.h"
@@ -56,8 +57,9 @@ void requeue_uncrawled(storage::CrawlDatabase& database, const Scope& scope) {
 }
 
 // Also notes in the database that a run has begun.
-frontier::Policy open_run(storage::CrawlDatabase& database, const Settings& settings,
-                          const Scope& scope, const Budget& budget) {
+frontier::Policy open_run(const storage::JobFolder& folder, storage::CrawlDatabase& database,
+                          const Settings& settings, Scope& scope, const Budget& budget,
+                          const std::stop_token& stop) {
   frontier::Policy policy{
       .manners = [&settings](std::string_view url) { return manners_toward(url, settings); },
       .retries = settings.retries,
@@ -80,6 +82,14 @@ frontier::Policy open_run(storage::CrawlDatabase& database, const Settings& sett
     database.set_property(property::run_is_open, "1");
     database.set_property(property::pass_has_ended, "0");
     database.set_property(property::lost_session, "");
+    if (scope.has_credentials() && database.number_property(property::had_credentials) == 0 &&
+        database.last_result() > 0) {
+      find_known_actions(folder, database, settings, scope, budget.bodies, stop);
+      // A page that is unchanged to strangers may show the user more.
+      database.set_property(property::rules,
+                            std::to_string(database.number_property(property::rules) + 1));
+    }
+    database.set_property(property::had_credentials, scope.has_credentials() ? "1" : "0");
     // In a cluster, the page's site may have moved to another worker.
     if (settings.job.empty()) requeue_uncrawled(database, scope);
   });
@@ -134,15 +144,14 @@ class Run {
         originals_(settings.stores_warc ? std::make_unique<Originals>(folder, database, budget,
                                                                       spools_, rebuild, stop)
                                         : nullptr),
-        policy_(open_run(database, settings, scope_, budget)),
+        policy_(open_run(folder, database, settings, scope_, budget, stop)),
         frontier_(policy_, database.counters(), [this](int lane) { crew_.wake(lane); }),
         notes_(folder.database(), frontier_),
         robots_(notes_, budget.robots),
         cookies_(&notes_, budget.cookies * 3 / 4),
         renewed_cookies_(nullptr, budget.cookies / 4),
-        recent_links_(budget.cache / 4),
-        walls_(settings, scope_, frontier_, notes_, console,
-               std::max<size_t>(budget.cookies, 256 << 10)),
+        recent_links_(budget.recent_links),
+        walls_(settings, scope_, frontier_, notes_, console, budget.walls),
         comparer_(folder, budget, spools_),
         names_(budget.names),
         shared_{settings,

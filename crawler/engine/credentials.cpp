@@ -14,6 +14,11 @@ bool is_credential(std::string_view header) {
                             "cache-control", "pragma", "connection", "upgrade-insecure-requests"});
 }
 
+bool has_credentials(const SecretSettings& secrets) {
+  return !secrets.cookies.empty() || !secrets.logins.empty() ||
+         std::ranges::any_of(secrets.headers, is_credential);
+}
+
 bool names_a_session(std::string_view name) {
   return contains_any(ascii_lower(name), {"sess", "sid", "auth", "login", "logged", "token",
                                           "remember", "jwt", "key", "secret"});

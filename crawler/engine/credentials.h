@@ -9,6 +9,8 @@ namespace crawler {
 // Any header may be, but for the few that only describe the client, such as Accept-Language.
 bool is_credential(std::string_view header);
 
+bool has_credentials(const SecretSettings& secrets);
+
 // Whether a cookie or a header of this name is likely to be what keeps the user logged in.
 bool names_a_session(std::string_view name);
 

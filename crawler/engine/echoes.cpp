@@ -22,6 +22,21 @@ bool may_be_a_token(std::string_view value) {
          (value.size() >= 24 || value.find('/') == std::string_view::npos);
 }
 
+// A word or a slug seldom changes between letters, capitals and digits.
+bool looks_random(std::string_view value) {
+  constexpr int least_changes = 5;
+  const auto sort_of = [](char c) {
+    return is_ascii_digit(c) ? 1 : !is_ascii_alpha(c) ? 0 : c == ascii_lower(c) ? 2 : 3;
+  };
+  int changes = 0;
+  for (size_t i = 1; i < value.size(); ++i) {
+    const int before = sort_of(value[i - 1]);
+    const int now = sort_of(value[i]);
+    changes += before != 0 && now != 0 && before != now ? 1 : 0;
+  }
+  return changes >= least_changes;
+}
+
 std::string percent_encode(std::string_view text) {
   std::string encoded;
   for (const char c : text) {
@@ -51,9 +66,14 @@ bool replace_all(std::string& text, std::string_view from, std::string_view to) 
 
 void Echoes::add(const Url& url, std::string_view name, std::string_view value, bool is_a_session) {
   const std::string decoded = percent_decode(value);
-  if (!may_be_a_token(decoded) || url.authority().find(value) != std::string_view::npos) return;
-  const bool is_sought_in_bodies = is_a_session && value.size() >= shortest_in_a_body &&
-                                   std::any_of(value.begin(), value.end(), is_ascii_digit);
+  const bool has_a_digit = std::ranges::any_of(value, is_ascii_digit);
+  const bool is_random = looks_random(value);
+  // What stands in the URL already is no secret of this answer's.
+  if (!may_be_a_token(decoded) || !(is_a_session || is_random || has_a_digit) ||
+      url.href().contains(value))
+    return;
+  const bool is_sought_in_bodies =
+      value.size() >= shortest_in_a_body && (is_random || (is_a_session && has_a_digit));
   // By its name, so that a job's URLs hold for a new login too.
   const auto id = static_cast<uint32_t>(dedup::checksum(name, 0));
   const std::array<std::string, 3> spellings = {std::string(value), decoded,
@@ -75,9 +95,10 @@ void Echoes::add_headers(const Url& url, std::span<const std::string> headers) {
       take_until(pair, '=');
       add(url, name, pair, names_a_session(name));
     });
+    if (!is_credential(header) || starts_with_ignoring_case(header, "cookie:")) continue;
     const std::string_view name = take_until(header, ':');
     // The last word, since a scheme such as "Bearer" may come first.
-    if (names_a_session(name)) add(url, name, header.substr(header.rfind(' ') + 1), true);
+    add(url, name, header.substr(header.rfind(' ') + 1), true);
   }
 }
 

@@ -18,6 +18,8 @@ inline constexpr std::string_view pass_has_ended = "pass_has_ended";
 inline constexpr std::string_view rules = "rules";
 // The count under which the pages that were not crawled have last been judged.
 inline constexpr std::string_view rules_applied = "rules_applied";
+// Whether the last run had credentials, and so held guarded links back.
+inline constexpr std::string_view had_credentials = "had_credentials";
 inline constexpr std::string_view blocklist_stamp = "blocklist_stamp";
 // Of the seen set's filter, at most a few seconds ago.
 inline constexpr std::string_view filter_bits = "filter_bits";

@@ -31,11 +31,15 @@ void LinkFollower::follow_redirect(const Visit& visit, std::string_view location
   const storage::UrlRow& row = visit.lease.task.url;
   // A redirect that leads back here must find this row, to be known for a loop.
   shared_.seen.remember({dedup::fingerprint(row.url, shared_.key), row.row});
-  if (Url to; row.depth == 0 && resolve(location, &visit.url, to) == UrlStatus::ok &&
-              shared_.scope.narrow_to_folder(visit.url, to)) {
+  Url to;
+  const bool leads_on = resolve(location, &visit.url, to) == UrlStatus::ok;
+  if (leads_on && row.depth == 0 && shared_.scope.narrow_to_folder(visit.url, to)) {
     shared_.notes.put(std::string(folder_note_prefix) + row.url, row.url);
   }
-  Provenance from = beside(row, row.kind == UrlKind::guess ? UrlKind::sitemap : row.kind);
+  Provenance from = beside(row, row.kind);
+  // A site that redirects every path, as to /en/, has not said that there is a sitemap.
+  if (row.kind == UrlKind::guess && !(leads_on && may_be_guessed(to) && shared_.scope.covers(to)))
+    from.kind = UrlKind::sitemap;
   // A thumbnail's link to its picture is wanted, wherever the site keeps its pictures.
   if (shared_.settings.fetches_assets && is_named_as_asset(visit.url.path()))
     from.kind = UrlKind::asset;
@@ -76,8 +80,8 @@ void LinkFollower::follow_links(const Visit& visit, const Headers& headers, cons
   if (page == nullptr) return;
 
   intake_.counters()[Counter::trap] += static_cast<int64_t>(page->overlong_hrefs);
-  const Url& base = base_of(visit, *page);
-  const bool has_base = &base != &visit.url;
+  const Url base = base_of(visit.url, *page);
+  const bool has_base = page->base.has_value();
   // Links to the parts of one page come in runs, and only the first of a run need be resolved.
   std::string_view last_before_fragment = has_base ? "" : "#";
   for (size_t i = 0; i < page->links.size(); ++i) {
@@ -92,14 +96,10 @@ void LinkFollower::follow_links(const Visit& visit, const Headers& headers, cons
 }
 
 void LinkFollower::follow_assets(const Visit& visit, const ScannedPage& page) {
-  const Url& base = base_of(visit, page);
+  const Url base = base_of(visit.url, page);
   for (const ScannedLink& link : page.links) {
     if (link.is_asset()) intake_.add_asset(link.href, base, visit.lease.task.url);
   }
-}
-
-const Url& LinkFollower::base_of(const Visit& visit, const ScannedPage& page) {
-  return page.base && resolve(*page.base, &visit.url, base_) == UrlStatus::ok ? base_ : visit.url;
 }
 
 void LinkFollower::follow_sitemap_entry(const Visit& visit, SitemapEntry entry,

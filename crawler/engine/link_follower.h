@@ -27,11 +27,9 @@ class LinkFollower {
  private:
   void follow(const Visit& visit, std::string_view href, const Url& base, bool nofollow,
               const LinkLabel* label = nullptr);
-  const Url& base_of(const Visit& visit, const ScannedPage& page);
 
   const Shared& shared_;
   LinkIntake& intake_;
-  Url base_;
 };
 
 }  // namespace crawler

@@ -30,7 +30,7 @@ dedup::Fingerprint in_role(dedup::Fingerprint url, storage::UrlKind kind, uint64
 bool may_raise(const Url& url, const Provenance& from) {
   return rank_of(from.kind) > rank_of(storage::UrlKind::page) ||
          (from.depth == 0 && from.hops == 0) ||
-         (from.kind == storage::UrlKind::page && url.target() == usual_sitemap);
+         (from.kind == storage::UrlKind::page && may_be_guessed(url));
 }
 
 }  // namespace

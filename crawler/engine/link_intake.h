@@ -21,6 +21,10 @@ inline constexpr std::string_view trap_note_prefix = "trap ";
 
 // Where a site keeps its sitemap, if it has one and does not say so.
 inline constexpr std::string_view usual_sitemap = "/sitemap.xml";
+// Only such URLs are ever guesses, so only a link to one need look for a guess to raise.
+inline bool may_be_guessed(const Url& url) {
+  return url.target().ends_with(usual_sitemap.substr(1));
+}
 
 // Where some URLs were found, and so what their rows will say. The referrer has no row if it is
 // another worker's.

@@ -29,6 +29,12 @@ class Notes {
     return database_.earlier_result(row);
   }
 
+  // Empty unless the row is committed.
+  std::string url(storage::Row row) {
+    const std::lock_guard lock(mutex_);
+    return database_.url(row).value_or(storage::UrlRow()).url;
+  }
+
   // It is committed no later than any page that is finished afterwards.
   void put(std::string key, std::string value) {
     frontier_.put_note({std::move(key), std::make_shared<const std::string>(std::move(value))});

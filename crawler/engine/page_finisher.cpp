@@ -15,6 +15,7 @@ namespace crawler {
 namespace {
 
 using frontier::Clock;
+using frontier::Feedback;
 using storage::Counter;
 using storage::UrlKind;
 
@@ -99,6 +100,7 @@ void PageFinisher::finish(Visit& visit) {
 }
 
 void PageFinisher::finish_robots(Visit& visit) {
+  visit.echoes.mask_body(visit.response, max_scanned_bytes, shared_.spools);
   frontier::Frontier::ErrandReport report = conclude_robots_errand(visit, shared_, intake_);
   storage::Page file;
   record(visit, storage::Texture::unknown, file);
@@ -109,18 +111,24 @@ void PageFinisher::finish_robots(Visit& visit) {
 void PageFinisher::finish_witness(Visit& visit) {
   const Response& response = visit.response;
   frontier::Frontier::ErrandReport report{.feedback = feedback_of(response)};
-  const bool has_crashed = report.feedback.kind == frontier::Feedback::server_error;
-  // Some pages break when nobody is logged in, which tells as much as a refusal.
-  if (has_crashed && !visit.has_credentials) report.feedback.kind = frontier::Feedback::answered;
-  if (report.feedback.kind == frontier::Feedback::answered && response.status != 0) {
+  const auto testify = [&](Sight sight) {
+    report.feedback.kind = Feedback::answered;
+    report.testimony = {visit.lease.task.url.url,
+                        visit.lease.task.errand == frontier::Errand::anonymous_witness,
+                        std::to_underlying(sight), visit.lease.started};
+  };
+  if (report.feedback.kind == Feedback::answered && response.status != 0) {
     const Headers headers(response);
     const BodyScan scan = scan_body(
         response, headers,
         {.most_bytes = 4 * most_bytes_of_a_small_page, .wanted = with_login_signs({})}, scanner_);
-    shared_.walls.hear(visit, sight_of(visit.url, response, headers, scan.page));
+    testify(sight_of(visit.url, response, headers, scan.page));
+  } else if (report.feedback.kind == Feedback::server_error ||
+             report.feedback.kind == Feedback::no_answer) {
+    testify(Sight::silent);  // One broken page must not hold up its host.
   } else {
     // The host backs off, and the witness is asked for again.
-    report.feedback.kind = frontier::Feedback::unreachable;
+    report.feedback.kind = Feedback::unreachable;
     report.setback = setback_of(response);
   }
   shared_.frontier.finish_errand(std::move(visit.lease), std::move(report), Clock::now());
@@ -153,20 +161,18 @@ bool PageFinisher::finish(Visit& visit, bool is_on_a_loop) {
   if (scan.cut && is_on_a_loop) return false;
   intake_.flush();  // A sitemap's entries.
 
+  const ScannedPage* const html = scan.is_style_sheet ? nullptr : scan.page;
+  const Sight sight = sight_of(visit.url, response, headers, html);
+  if (response.status != 0 && !shared_.walls.lets_through(visit, sight, html)) return true;
   if (is_wrong_guess(visit, headers, scan)) {
     discard(visit, storage::Outcome::skipped,
             "it was only a guess, and the site has no sitemap there");
     return true;
   }
-  if (response.status != 0) {
-    const ScannedPage* const html = scan.is_style_sheet ? nullptr : scan.page;
-    const Sight sight = sight_of(visit.url, response, headers, html);
-    if (!shared_.walls.lets_through(visit, sight, html)) return true;
-    if (sight == Sight::challenge) {
-      discard(visit, storage::Outcome::failed,
-              fmt::format("{}the page {}", challenge_prefix, describe(sight)));
-      return true;
-    }
+  if (sight == Sight::challenge) {
+    discard(visit, storage::Outcome::failed,
+            fmt::format("{}the page {}", challenge_prefix, describe(sight)));
+    return true;
   }
 
   storage::Page page{.result = result_of(response, headers),

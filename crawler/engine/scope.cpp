@@ -26,6 +26,7 @@ constexpr char narrowed_of_folder_key = 'C';
 constexpr char closed_prefix_key = 'P';
 constexpr char narrowed_prefix_key = 'q';
 constexpr char named_key = 'n';
+constexpr char guarded_key = 'g';
 constexpr char cookies_key = 'k';
 constexpr char secrets_over_https_key = 'S';
 constexpr char secrets_over_http_key = 'H';
@@ -83,6 +84,7 @@ Scope::Scope(const Settings& settings, const Budget& budget, storage::CrawlReade
              uint64_t key, const std::filesystem::path& scratch, Console& console)
     : settings_(settings),
       has_secrets_(!settings.secrets.headers.empty() || !settings.secrets.cookies.empty()),
+      has_credentials_(crawler::has_credentials(settings.secrets)),
       has_credential_header_(std::any_of(settings.secrets.headers.begin(),
                                          settings.secrets.headers.end(), is_credential)),
       keys_(scratch, key, budget.scope),
@@ -97,6 +99,8 @@ Scope::Scope(const Settings& settings, const Budget& budget, storage::CrawlReade
   }
   for (std::string_view cookie : settings.secrets.cookies)
     keys_.add(make_key(cookies_key, site_of_cookie(cookie)));
+  database.for_each_note(guarded_note_prefix,
+                         [&](std::string_view guarded) { add_guarded(guarded); });
   database.for_each_note(folder_note_prefix, [&](std::string_view seed) {
     narrow_to_folder(Url::parse(seed).value());
   });
@@ -209,7 +213,10 @@ std::optional<Refusal> Scope::judge(const Url& url, Role role) const {
 }
 
 std::optional<Refusal> Scope::judge_action(const Url& url) const {
-  std::optional<std::string> sign = carries_credentials(url) ? action_in_url(url) : std::nullopt;
+  if (!carries_credentials(url)) return std::nullopt;
+  std::optional<std::string> sign = has_key(guarded_key, url.href())
+                                        ? "its links are guarded by their markup"
+                                        : action_in_url(url);
   return sign ? judge_action(url, std::move(*sign)) : std::nullopt;
 }
 
@@ -218,6 +225,10 @@ std::optional<Refusal> Scope::judge_action(const Url& url, std::string sign) con
       settings_.allowed_actions.first_match(url.without_fragment()) != nullptr)
     return std::nullopt;
   return Refusal{Counter::action, std::move(sign)};
+}
+
+void Scope::add_guarded(std::string_view url) {
+  keys_.add(make_key(guarded_key, url));
 }
 
 bool Scope::carries_credentials(const Url& url) const {

@@ -30,6 +30,7 @@ enum class Role { link, seed, seed_redirect, sitemap, guess, asset };
 Role role_of(const storage::UrlRow& url);
 
 inline constexpr std::string_view folder_note_prefix = "folder ";
+inline constexpr std::string_view guarded_note_prefix = "guarded ";
 
 // Any thread may call anything.
 class Scope {
@@ -41,6 +42,8 @@ class Scope {
   std::optional<Refusal> judge(const Url& url, Role role) const;
   // Whether the URL looks like an action, and would be sent with the user's credentials.
   std::optional<Refusal> judge_action(const Url& url) const;
+  // Makes it one: see find_known_actions().
+  void add_guarded(std::string_view url);
   // For a link whose markup says that it is an action: `sign` is what says so.
   std::optional<Refusal> judge_action(const Url& url, std::string sign) const;
   // Whether the links of a page that was fetched for this row are to be followed.
@@ -56,10 +59,7 @@ class Scope {
   bool may_send_secrets(const Url& url) const;
 
   // Whether any request would say who the user is, and whether the one for this URL would.
-  bool has_credentials() const {
-    return has_credential_header_ || !settings_.secrets.cookies.empty() ||
-           !settings_.secrets.logins.empty();
-  }
+  bool has_credentials() const { return has_credentials_; }
   bool carries_credentials(const Url& url) const;
 
   // Under --scope prefix, the seed /guide stands for the folder that it is in, until it redirects
@@ -80,6 +80,7 @@ class Scope {
 
   const Settings& settings_;
   const bool has_secrets_;
+  const bool has_credentials_;
   const bool has_credential_header_;
   std::mutex narrowing_;
   dedup::KeySet keys_;

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <ranges>
 #include <set>
 
 #include "crawler/engine/cookies.h"
@@ -36,6 +37,10 @@ size_t common_prefix(std::string_view a, std::string_view b) {
                              a.begin());
 }
 
+Ruling ask_nobody(std::string_view url) {
+  return {.kind = Ruling::ask_witness, .witness = {std::string(url), true}};
+}
+
 // Whether a wall stands where the last pass had a page.
 bool has_turned(const Visit& visit, Sight sight, const ScannedPage* page) {
   if (!visit.earlier || visit.earlier->status / 100 != 2) return false;
@@ -45,8 +50,9 @@ bool has_turned(const Visit& visit, Sight sight, const ScannedPage* page) {
 }  // namespace
 
 std::optional<Sight> testimony_of(const Visit& visit, std::string_view url, bool is_anonymous) {
-  for (const Testimony& testimony : visit.testimonies) {
-    if (testimony.url == url && testimony.is_anonymous == is_anonymous) return testimony.sight;
+  for (const frontier::Testimony& testimony : visit.lease.task.testimonies) {
+    if (testimony.url == url && testimony.is_anonymous == is_anonymous)
+      return static_cast<Sight>(testimony.sight);
   }
   return std::nullopt;
 }
@@ -78,20 +84,26 @@ Ruling Sessions::rule_on(const Visit& visit, Sight sight, const ScannedPage* pag
   const int status = visit.response.status;
   const std::lock_guard lock(mutex_);
   Site& site = site_of(origin);
-  if (const auto cookie = cleared_session_cookie(visit))
+  if (const auto cookie = cleared_session_cookie(visit);
+      cookie && visit.answered_at >= site.proven_at)
     site.doubt = fmt::format("{:.200} clears your cookie {:.60}", visit.url.href(), *cookie);
   const bool cleared = !site.doubt.empty();
 
-  // Where pages have had a way to log out, any page without one may be the logged-out site's, and
-  // so may a redirect or a 404.
-  const bool lacks_logout = site.best.sight == Sight::logged_in &&
-                            (sight == Sight::served ? page != nullptr
-                                                    : sight == Sight::other && status != 304 &&
-                                                          !storage::is_passing_error(status));
-  const bool has_vanished = site.best.sight == Sight::served && sight == Sight::other &&
-                            status != 304 && !storage::is_passing_error(status) &&
-                            has_turned(visit, sight, page);
-  if (is_wall(sight) || cleared || lacks_logout || has_vanished) {
+  if (sight == Sight::mixed && !site.logout_tells) {
+    const std::optional<Sight> to_nobody = testimony_of(visit, visit.url.href(), true);
+    if (!to_nobody) return ask_nobody(visit.url.href());
+    site.logout_tells = *to_nobody != Sight::logged_in && *to_nobody != Sight::mixed;
+  }
+  if (sight == Sight::mixed) sight = *site.logout_tells ? Sight::logged_in : Sight::denial;
+
+  // Some sites show a stranger their pages without the way to log out, and some hide them behind a
+  // redirect or a 404.
+  const bool lacks_logout =
+      site.best.sight == Sight::logged_in && sight == Sight::served && page != nullptr;
+  const bool is_hidden = sight == Sight::other && status != 304 &&
+                         !storage::is_passing_error(status) && !site.lately.empty();
+  if ((is_wall(sight) || cleared || lacks_logout || is_hidden) &&
+      visit.answered_at >= site.proven_at) {
     const bool is_first_page =
         visit.lease.task.url.depth == 0 && visit.lease.task.url.kind == storage::UrlKind::page;
     // These signs are believed even where no witness can tell.
@@ -105,7 +117,7 @@ Ruling Sessions::rule_on(const Visit& visit, Sight sight, const ScannedPage* pag
                 : fmt::format("{:.200} {}", visit.url.href(),
                               sight == Sight::other ? fmt::format("answers {}", status)
                                                     : std::string(describe(sight)));
-    if (Ruling ruling = examine(site, visit, nearby(), is_telling, reason);
+    if (Ruling ruling = examine(site, visit, sight, nearby(), is_telling, reason);
         ruling.kind != Ruling::accept)
       return ruling;
     site.doubt.clear();
@@ -123,8 +135,8 @@ Ruling Sessions::rule_on(const Visit& visit, Sight sight, const ScannedPage* pag
   return {};
 }
 
-Ruling Sessions::examine(Site& site, const Visit& visit, const Nearby& nearby, bool is_telling,
-                         std::string reason) {
+Ruling Sessions::examine(Site& site, const Visit& visit, Sight sight, const Nearby& nearby,
+                         bool is_telling, std::string reason) {
   // The likeliest to be private is the nearest to the page that was refused.
   std::vector<Witness> witnesses;
   for (auto url = site.lately.rbegin(); url != site.lately.rend(); ++url)
@@ -132,19 +144,32 @@ Ruling Sessions::examine(Site& site, const Visit& visit, const Nearby& nearby, b
   std::stable_sort(witnesses.begin(), witnesses.end(), [&](const Witness& a, const Witness& b) {
     return common_prefix(a.url, visit.url.href()) > common_prefix(b.url, visit.url.href());
   });
-  witnesses.insert(witnesses.begin(), site.best);
   // A referrer was served, if perhaps with a login form on it.
   witnesses.push_back({nearby.referrer, Sight::denial});
   witnesses.push_back({nearby.home, Sight::other});
+  // Other pages are served meanwhile, so those that have been heard keep their place at the front.
+  const std::vector<frontier::Testimony>& heard = visit.lease.task.testimonies;
+  for (const frontier::Testimony& testimony : std::views::reverse(heard)) {
+    if (testimony.is_anonymous) continue;
+    const auto known = std::ranges::find(witnesses, testimony.url, &Witness::url);
+    const Witness witness =
+        known != witnesses.end() ? *known : Witness{testimony.url, Sight::served};
+    witnesses.insert(witnesses.begin(), witness);
+  }
+  witnesses.insert(witnesses.begin(), site.best);
 
   std::set<std::string_view> fallen;
   for (const auto& [url, before] : witnesses) {
     const bool is_best = url == site.best.url;
     if (url.empty() || url == visit.url.href() || has(site.open, url) ||
-        (!is_best && site.open.size() >= most_open_pages))
+        (!is_best && !is_telling && site.open.size() >= most_open_pages))
       continue;
-    const std::optional<Sight> now = testimony_of(visit, url);
+    std::optional<Sight> now = testimony_of(visit, url);
+    if (!now && heard.size() >= 2 * most_open_pages) break;
     if (!now) return {.kind = Ruling::ask_witness, .witness = {url}};
+    if (*now == Sight::silent) continue;
+    if (*now == Sight::mixed)
+      now = site.logout_tells.value_or(true) ? Sight::logged_in : Sight::denial;
     // Behind a password of the server's, every page is private, and says nothing of a login.
     if (*now > Sight::served || *now > site.best.sight) {
       const bool has_fallen =
@@ -155,16 +180,28 @@ Ruling Sessions::examine(Site& site, const Visit& visit, const Nearby& nearby, b
     }
     std::optional<Sight> to_nobody = testimony_of(visit, url, true);
     if (!to_nobody && is_best) to_nobody = site.best_to_nobody;
-    if (!to_nobody) return {.kind = Ruling::ask_witness, .witness = {url, true}};
+    if (!to_nobody) return ask_nobody(url);
+    if (*to_nobody == Sight::mixed) to_nobody = Sight::logged_in;
     if (shows_more(*now, *to_nobody)) {
+      site.proven_at = std::max(site.proven_at,
+                                std::ranges::find(heard, url, &frontier::Testimony::url)->asked_at);
       site.best = {url, *now};
       site.best_to_nobody = to_nobody;
       keep(site, visit.url.origin());
       return {};
     }
-    site.open.push_back(url);
+    if (site.open.size() < most_open_pages) site.open.push_back(url);
   }
-  if (fallen.empty() && !is_telling) return {};
+  // Pages do get deleted, so one 404 beside another is no sign where no login was ever seen to
+  // work.
+  const size_t enough = sight == Sight::other && site.best.url.empty() ? 2 : 1;
+  if (fallen.size() < enough && !is_telling) return {};
+  if (fallen.empty() && sight == Sight::denial && site.doubt.empty()) {
+    // The page may only talk of denials. Then a stranger does not get it.
+    const std::optional<Sight> to_nobody = testimony_of(visit, visit.url.href(), true);
+    if (!to_nobody) return ask_nobody(visit.url.href());
+    if (*to_nobody != Sight::denial && *to_nobody != Sight::mixed) return {};
+  }
   return {.kind = Ruling::session_lost, .reason = std::move(reason)};
 }
 

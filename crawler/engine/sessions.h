@@ -18,8 +18,8 @@ namespace crawler {
 struct Ruling {
   enum Kind { accept, ask_witness, turned_away, session_lost };
   Kind kind = accept;
-  Testimony witness;   // to ask for
-  std::string reason;  // why the answer does not count
+  frontier::Testimony witness;  // to ask for
+  std::string reason;           // why the answer does not count
 };
 
 // What a visit has heard of a witness, if it has asked yet.
@@ -50,13 +50,16 @@ class Sessions {
     std::vector<std::string> lately;  // the last pages that were served
     std::vector<std::string> open;    // tried, and the same to everybody
     std::optional<Sight> best_to_nobody;
-    std::string doubt;  // a cleared cookie, which puts every later answer in doubt
+    // Whether strangers lack the way to log out. Some templates have it on every page, hidden.
+    std::optional<bool> logout_tells;
+    frontier::Time proven_at;  // the session was alive then, and so for all earlier answers
+    std::string doubt;         // a cleared cookie, which puts every later answer in doubt
   };
 
   Site& site_of(const std::string& origin);
   // Later runs and passes need witnesses too.
   void keep(const Site& site, const std::string& origin);
-  Ruling examine(Site& site, const Visit& visit, const Nearby& nearby, bool is_telling,
+  Ruling examine(Site& site, const Visit& visit, Sight sight, const Nearby& nearby, bool is_telling,
                  std::string reason);
 
   Notes& notes_;

@@ -23,8 +23,15 @@ bool says_denied(std::string_view line) {
 bool is_denial(const ScannedPage& page) {
   if (page.has_password_field) return true;
   if (page.text.empty()) return false;
-  for (std::string_view lines = page.text.substr(0, 4096); !lines.empty();) {
-    if (says_denied(take_until(lines, '\n'))) return true;
+  // A long page that has such words is about them.
+  constexpr size_t most_bytes = 3000;
+  for (std::string_view lines = page.text.size() <= most_bytes ? page.text : ""; !lines.empty();) {
+    const std::string_view line = take_until(lines, '\n');
+    // A link's text is the title of some other page.
+    const auto explains_it = [&](const LinkLabel& link) {
+      return says_denied(link.text) && line.contains(link.text);
+    };
+    if (says_denied(line) && std::ranges::none_of(page.labels, explains_it)) return true;
   }
   return says_denied(page.title);
 }
@@ -68,7 +75,12 @@ bool is_challenge(const Response& response, const ScannedPage* page) {
     return start.append(bytes.substr(0, challenge_bytes_read - start.size())).size() <
            challenge_bytes_read;
   });
-  return is_challenge_markup(start);
+  if (has_challenge_marker(start)) return true;
+  PageScanner scanner;
+  scanner.start("text/html", {.text = true});
+  scanner.feed(start);
+  const ScannedPage& words = scanner.finish();
+  return reads_as_challenge(words.title, words.text);
 }
 
 Sight sight_of(const Url& url, const Response& response, const Headers& headers,
@@ -84,7 +96,7 @@ Sight sight_of(const Url& url, const Response& response, const Headers& headers,
   }
   if (response.status / 100 != 2) return Sight::other;
   if (page == nullptr) return Sight::served;
-  if (has_logout(url, *page)) return Sight::logged_in;
+  if (has_logout(url, *page)) return is_denial(*page) ? Sight::mixed : Sight::logged_in;
   return is_denial(*page) ? Sight::denial : Sight::served;
 }
 

@@ -11,6 +11,8 @@ enum class Sight : uint8_t {
   logged_in,  // a page with a way to log out
   served,
   other,      // a redirect, a 404 or any other error
+  silent,     // a witness that crashed or did not answer
+  mixed,      // a denial on a page that has a way to log out
   denial,     // a 2xx that has a password field, or says that access is denied
   login,      // a 401, or a redirect to a login page
   forbidden,  // a 403

@@ -20,13 +20,6 @@ inline constexpr std::string_view robots_prefix = "robots.txt: ";
 inline constexpr std::string_view forbidden_prefix = "robots.txt forbids it";
 inline constexpr std::string_view challenge_prefix = "challenge: ";
 
-// What another page of the host showed, when it was asked for after the visit's own answer.
-struct Testimony {
-  std::string url;
-  bool is_anonymous = false;
-  Sight sight = Sight::other;
-};
-
 struct Visit {
   frontier::Lease lease;
   Url url;
@@ -43,7 +36,6 @@ struct Visit {
   bool is_conditional = false;
   Response response;
   frontier::Time answered_at;
-  std::vector<Testimony> testimonies;
 
   bool is_errand() const { return lease.task.errand != frontier::Errand::none; }
   bool is_witness() const { return is_errand() && lease.task.errand != frontier::Errand::robots; }

@@ -11,13 +11,17 @@ Walls::Walls(const Settings& settings, const Scope& scope, frontier::Frontier& f
     : settings_(settings),
       scope_(scope),
       frontier_(frontier),
+      notes_(notes),
       console_(console),
       sessions_(notes, memory / 4),
       waiting_(memory * 3 / 4) {}
 
 bool Walls::lets_through(Visit& visit, Sight sight, const ScannedPage* page) {
   Ruling ruling;
-  if (visit.has_credentials && !settings_.ignore_lost_session && sight != Sight::challenge) {
+  // Whatever a site answers to a guess says nothing of the session.
+  const bool tells_of_session = visit.has_credentials && !settings_.ignore_lost_session &&
+                                visit.lease.task.url.kind != storage::UrlKind::guess;
+  if (tells_of_session && sight != Sight::challenge) {
     ruling = sessions_.rule_on(visit, sight, page, [&] { return nearby(visit); });
   } else if (sight >= Sight::forbidden) {
     ruling = rule_on_refusal(visit, sight);
@@ -59,10 +63,12 @@ Ruling Walls::rule_on_refusal(const Visit& visit, Sight sight) {
   const frontier::Frontier::Standing host = frontier_.standing_of(visit.lease);
   if (!host.is_refusing) {
     const auto [referrer, home] = nearby(visit);
-    const bool has_served = !host.last_served.empty() || !referrer.empty() ||
-                            (visit.earlier && visit.earlier->status < 400);
+    const std::string last_served =
+        host.last_served.empty() ? notes_.url(host.last_served_row) : host.last_served;
+    const bool has_served =
+        !last_served.empty() || !referrer.empty() || (visit.earlier && visit.earlier->status < 400);
     if (!has_served && sight == Sight::forbidden) return {};
-    for (const std::string& url : {host.last_served, referrer, home}) {
+    for (const std::string& url : {last_served, referrer, home}) {
       if (!has_served || url.empty() || url == visit.url.href()) continue;
       const std::optional<Sight> shown = testimony_of(visit, url);
       if (!shown) return {.kind = Ruling::ask_witness, .witness = {url}};
@@ -78,7 +84,7 @@ Ruling Walls::rule_on_refusal(const Visit& visit, Sight sight) {
   return {.kind = Ruling::turned_away, .reason = reason};
 }
 
-void Walls::ask(Visit& visit, const Testimony& witness) {
+void Walls::ask(Visit& visit, const frontier::Testimony& witness) {
   frontier::Lease lease = std::move(visit.lease);
   const storage::UrlRow& row = lease.task.url;
   storage::UrlRow errand{.host = row.host, .url = witness.url};
@@ -94,16 +100,6 @@ void Walls::ask(Visit& visit, const Testimony& witness) {
       std::move(lease),
       witness.is_anonymous ? frontier::Errand::anonymous_witness : frontier::Errand::witness,
       std::move(errand), Clock::now());
-}
-
-void Walls::hear(const Visit& witness, Sight sight) {
-  const frontier::Task& task = witness.lease.task;
-  const std::lock_guard lock(mutex_);
-  if (const auto* visit = waiting_.find(std::to_string(task.errand_for->row));
-      visit != nullptr && *visit) {
-    (*visit)->testimonies.push_back(
-        {task.url.url, task.errand == frontier::Errand::anonymous_witness, sight});
-  }
 }
 
 std::shared_ptr<Visit> Walls::take_waiting(storage::Row row) {

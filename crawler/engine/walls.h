@@ -18,10 +18,8 @@ class Walls {
   // have been moved from: it then waits for a witness, until take_waiting() gives it back.
   bool lets_through(Visit& visit, Sight sight, const ScannedPage* page);
 
-  // Tells the visit that waits for a witness what it showed.
-  void hear(const Visit& witness, Sight sight);
-  // The visit that has its answer already, for a URL that is leased again. It may have been
-  // forgotten, and is then simply made anew.
+  // The visit that has its answer already, for a URL that is leased again. If it has been
+  // forgotten, the URL is fetched again, and its task still has the testimonies.
   std::shared_ptr<Visit> take_waiting(storage::Row row);
 
   // Once this is not empty, the run must end.
@@ -30,11 +28,12 @@ class Walls {
  private:
   Sessions::Nearby nearby(const Visit& visit) const;
   Ruling rule_on_refusal(const Visit& visit, Sight sight);
-  void ask(Visit& visit, const Testimony& witness);
+  void ask(Visit& visit, const frontier::Testimony& witness);
 
   const Settings& settings_;
   const Scope& scope_;
   frontier::Frontier& frontier_;
+  Notes& notes_;
   Console& console_;
   Sessions sessions_;
 

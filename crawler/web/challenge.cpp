@@ -23,22 +23,20 @@ bool is_challenge_title(std::string_view title) {
               "access to this page has been denied", "you are being redirected"});
 }
 
-bool is_challenge_markup(std::string_view html) {
+bool has_challenge_marker(std::string_view html) {
   const std::string text = ascii_lower(html);
   // These stand in challenges alone, and not in the scripts that firewalls add to every page.
-  if (contains_any(text, {"_cf_chl_opt", "cf-browser-verification", "id=\"anubis_challenge\"",
-                          ".captcha-delivery.com", "id=\"px-captcha\"", "incapsula incident id",
-                          "/.well-known/sgcaptcha/", "/ddos-guard/js-challenge",
-                          "sucuri_cloudproxy_js", "window.gokuprops"})) {
-    return true;
-  }
-  constexpr std::string_view opening = "<title>";
-  const size_t start = text.find(opening);
-  if (start == std::string::npos) return false;
-  std::string_view rest = std::string_view(text).substr(start + opening.size());
-  return is_challenge_title(take_until(rest, '<')) &&
-         contains_any(rest, {"captcha", "challenge", "enable javascript", "checking your browser",
-                             "are human"});
+  return contains_any(text, {"_cf_chl_opt", "cf-browser-verification", "id=\"anubis_challenge\"",
+                             ".captcha-delivery.com", "id=\"px-captcha\"", "incapsula incident id",
+                             "/.well-known/sgcaptcha/", "/ddos-guard/js-challenge",
+                             "sucuri_cloudproxy_js", "window.gokuprops"});
+}
+
+bool reads_as_challenge(std::string_view title, std::string_view text) {
+  constexpr size_t most_bytes = 500;
+  return is_challenge_title(title) && text.size() <= most_bytes &&
+         contains_any(ascii_lower(text), {"captcha", "enable javascript", "your browser",
+                                          "are human", "are a human", "not a robot", "not a bot"});
 }
 
 }  // namespace crawler

@@ -14,3 +14,5 @@ add_dependencies(bench bloomcrawl lock_meter)
 # Only the files that time work in process need to be quick.
 list(FILTER sources EXCLUDE REGEX "filter_|parts|seen_commands")
 set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -O0)
+# GCC misreads the casts in TBB's node list.
+set_source_files_properties(filter_speed.cpp PROPERTIES COMPILE_OPTIONS -Wno-array-bounds)

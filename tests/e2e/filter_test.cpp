@@ -163,7 +163,7 @@ TEST_F(Filter, InfoDescribesAJobsSnapshot) {
   ASSERT_THAT(job.crawl({web.url()}), Exits(0));
   for (const char* path : {"job", "job/seen/snapshot"}) {
     const auto info = report({"info", path});
-    EXPECT_EQ(info["items"], 200);
+    EXPECT_EQ(info["items"], 201) << "the pages, and the guess at /sitemap.xml";
     EXPECT_THAT(info["fill"].get<double>(),
                 DoubleNear(200 * 7 / (8 * info["bytes"].get<double>()), 1e-4));
   }

@@ -75,6 +75,20 @@ TEST_F(Actions, ThatAnAnonymousPassFetchedAreHeldBackFromALoggedInOne) {
   EXPECT_THAT(site.journal().targets(), ElementsAre("/", "/", "/item/3/delete"));
 }
 
+TEST_F(Actions, ThatOnlyMarkupGuardsAreHeldBackThoughAnAnonymousRunQueuedThem) {
+  site.on("/", html("<a href=/t/7/x data-method=post>x</a> <a href=/t/8 data-method=delete>x</a> "
+                    "<a href=/t/8>Show</a>"));
+  EXPECT_THAT(job.crawl({site.url(), "--max-pages", "1"}), Exits(0));
+  EXPECT_THAT(job.resume({"--cookies", cookies("first"), "--max-pages", "none"}),
+              AllOf(Exits(0), Says("/t/7/x")));
+  EXPECT_THAT(recrawl(), Exits(0));
+  EXPECT_THAT(site.journal().targets(), AllOf(Contains("/t/8"), Not(Contains("/t/7/x"))));
+
+  Job bare;
+  EXPECT_THAT(bare.crawl({site.url(), "--max-pages", "1", "--store", "none"}), Exits(0));
+  EXPECT_THAT(bare.resume({"--cookies", cookies("first")}), AllOf(Exits(2), Says("new job")));
+}
+
 // How a site treats those who are not logged in.
 struct Door {
   std::string name;
@@ -146,7 +160,8 @@ TEST_P(Sessions, OutliveOnePageThatIsClosedToTheUser) {
   closed_page = "/private/5";
   EXPECT_THAT(crawl(), AllOf(Exits(0), Says("The job is complete")));
   EXPECT_EQ(private_pages_stored(), 11);
-  EXPECT_EQ(site.journal().requests_for(closed_page).size(), 1);
+  EXPECT_THAT(site.journal().requests_for(closed_page),
+              Contains(Field(&Request::head, HasSubstr("session="))).Times(1));
 }
 
 INSTANTIATE_TEST_SUITE_P(
@@ -156,7 +171,10 @@ INSTANTIATE_TEST_SUITE_P(
            Door{"Form", html("<title>Hello</title><input type=password>"), false},
            Door{"Words", html("<title>Oops</title><h1>Permission Denied</h1>"), false},
            Door{"NotFound", respond(404), true}, Door{"Teaser", html("<p>Members read on."), true},
-           Door{"BackHome", redirect("/"), true}),
+           Door{"BackHome", redirect("/"), true}, Door{"Hidden", respond(404), false},
+           Door{"SentHome", redirect("/"), false},
+           Door{"Template",
+                html("<nav hidden><a href=/logout>Log out</a></nav><input type=password>"), true}),
     PrintToStringParamName());
 
 TEST_F(Logins, AClearedSessionCookieStopsTheJobAndAnotherCookieDoesNot) {
@@ -172,6 +190,33 @@ TEST_F(Logins, AClearedSessionCookieStopsTheJobAndAnotherCookieDoesNot) {
   EXPECT_EQ(job.status().fetched, 4);
 }
 
+TEST_F(Logins, TheUsersCookieBeatsOneThatAnAnonymousPassWasGiven) {
+  site.in_turn("/", {html("out", {"Set-Cookie: session=anonymous; Path=/"}), html("in")});
+  EXPECT_THAT(job.crawl({site.url()}), Exits(0));
+  EXPECT_THAT(recrawl({"--cookies", cookies("first")}), Exits(0));
+  EXPECT_EQ(site.journal().requests_for("/").at(1).header("cookie"), "session=first");
+}
+
+TEST_F(Logins, APageThatTalksOfDenialsAndABrokenWitnessStopNothing) {
+  int homes = 0;
+  site.otherwise([&](const Request& request) {
+    if (request.header("cookie").empty()) return respond(401);
+    if (request.target == "/")
+      return html("<h1>Fixing 403 Forbidden errors</h1>" + anchors({"/a", "/missing", "/b"}));
+    if (request.target == "/a")
+      return ++homes == 1 ? html("<a href=/logout>Log out</a>") : respond(500);
+    return request.target == "/b" ? html("<a href=/logout>Log out</a>") : respond(404);
+  });
+  EXPECT_THAT(crawl(), AllOf(Exits(0), Says("The job is complete")));
+  EXPECT_EQ(job.status().fetched, 4);
+}
+
+TEST_F(Logins, ACookieThatIsAWordMasksNoUrl) {
+  site.on("/", redirect("/engineering/"));
+  EXPECT_THAT(job.crawl({site.url(), "--header", "Cookie: team=engineering"}), Exits(0));
+  EXPECT_THAT(job.stored_urls(), Contains(site.url("/engineering/")));
+}
+
 TEST_F(Logins, CookiesThatNeverWorkedAreSaidToFail) {
   site.on("/", redirect("/users/sign_in"));
   EXPECT_THAT(crawl(), AllOf(Exits(1), Says("does not accept your credentials")));
@@ -180,6 +225,7 @@ TEST_F(Logins, CookiesThatNeverWorkedAreSaidToFail) {
 
 TEST_F(Logins, AnEchoedCookieReachesNoFileAndItsUrlsStillWork) {
   const std::string secret = "k7Fq2%2BZx81mN0pL4vTy6";
+  site.on("/robots.txt", text("# for " + secret));
   site.on("/", redirect("/in?sid=" + secret, {"X-Session: " + secret}));
   site.on("/in?sid=" + secret,
           html(deflated(std::string(70'000, ' ') + anchors({"/next?sid=" + secret})),

@@ -159,6 +159,14 @@ TEST_F(Sitemaps, ThatAreNotInTheUsualPlaceAreNoErrorUnlessAPageLinksThere) {
   EXPECT_EQ(job.page(a.url("/sitemap.xml")).status, 404);
 }
 
+TEST_F(Sitemaps, ThatAGuessIsRedirectedToAreStillGuesses) {
+  a.on("/", html("home"));
+  a.on("/sitemap.xml", redirect("/en/sitemap.xml"));
+  EXPECT_THAT(run(job.command({"check", a.url(), "--delay", "0"})),
+              AllOf(Exits(0), Says("0 dead")));
+  EXPECT_EQ(a.journal().requests_for("/en/sitemap.xml").size(), 1);
+}
+
 TEST_F(Sitemaps, FeedsAndLinkHeadersLeadToTheirPages) {
   a.on("/", html(R"(<link rel=alternate type="application/rss+xml" href=/feed>)",
                  {"Link: </page/2>; rel=next, </service>; rel=pingback"}));

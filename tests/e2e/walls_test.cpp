@@ -63,13 +63,47 @@ TEST(Wall, InFrontOfOnePageCostsThatPageAlone) {
   site.on("/", page_linking({"/closed", "/challenged", "/article", "/last"}));
   site.on("/closed", respond(403));
   site.on("/challenged", html(challenge_page));
-  site.on("/article", html("<title>Just a moment of calm</title>Tea."));
+  site.on("/article", html("<title>Security checklist</title>Meet the challenge."));
   site.on("/last", html("last"));
   EXPECT_THAT(job.crawl({site.url()}), Exits(0));
   EXPECT_EQ(job.status().queued, 0);
   EXPECT_THAT(job.page(site.url("/challenged")).error, HasSubstr("challenge"));
   EXPECT_THAT(job.stored_urls(), ElementsAre(site.url(), site.url("/article"), site.url("/closed"),
                                              site.url("/last")));
+}
+
+TEST(Wall, InFrontOfOnePageOnEachOfManyHostsEndsInLittleMemory) {
+  const Server web(
+      [](const Request& request) {
+        return request.target == "/" ? page_linking({"/x"})
+                                     : respond(request.target == "/x" ? 403 : 404);
+      },
+      {.address = every_loopback_address});
+  std::string seeds;
+  for (std::uint32_t host = 0; host < 400; ++host) seeds += web.url_at(host_address(host)) + "\n";
+  Job job;
+  EXPECT_THAT(
+      job.crawl({"--seeds", job.file("seeds.txt", seeds), "--memory", "64M", "--delay", "100ms"}),
+      Says("The job is complete"));
+  EXPECT_EQ(job.status().fetched, 800);
+}
+
+TEST(Wall, IsStillKnownForOneAfterAResumeAndCostsNoSitemap) {
+  Site site;
+  std::atomic<int> allowed = 1;
+  site.otherwise([&](const Request& request) {
+    if (request.target == "/robots.txt") return respond(404);
+    if (--allowed < 0) return respond(403);
+    return request.target == "/sitemap.xml" ? text(site.url("/orphan") + "\n") : html("page");
+  });
+  Job job;
+  EXPECT_THAT(job.crawl({site.url("/1"), site.url("/2"), site.url("/3"), "--retries", "0"}),
+              Says("has turned"));
+  EXPECT_THAT(job.resume(), Says("has turned"));
+  EXPECT_EQ(job.status().fetched, 1);
+  allowed = 100;
+  EXPECT_THAT(job.resume(), Says("The job is complete"));
+  EXPECT_EQ(job.page(site.url("/orphan")).status, 200);
 }
 
 TEST(Wall, AtTheSeedIsNamedInTheSummary) {

@@ -38,7 +38,7 @@ const Software dokuwiki{
     .every_view =
         {"--max-depth", "4", "--exclude",
          R"(id=(talk|private|topic([2-9]|\d\d)).*&|do=export.*id=(talk|private)|tab_files=|taskrunner.*topic)"},
-    .pages_only = {"--exclude", "[?&](do|rev|idx)="}};
+    .pages_only = {"--exclude", "[?&]do=|[?&]rev=|[?&]idx="}};
 const Software mediawiki{
     .name = "MediaWiki",
     .topic = "/index.php/Topic_{}",

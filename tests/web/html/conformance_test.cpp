@@ -251,6 +251,14 @@ std::string collapse_spaces(const std::string& text) {
   return collapsed;
 }
 
+// The standard keeps the controls U+0080 to U+009F, and Gumbo replaces them.
+std::string without_c1_controls(std::string text) {
+  for (std::size_t at = 0; (at = text.find('\xC2', at)) != std::string::npos; ++at) {
+    if (static_cast<unsigned char>(text[at + 1]) < 0xA0) text.replace(at, 2, "\uFFFD");
+  }
+  return text;
+}
+
 TEST_F(Suites, RealPagesHaveGumbosLinksBaseAndTitle) {
   Pages pages;
   for (const fs::path& path : tests::saved_pages(pages_)) {
@@ -267,7 +275,7 @@ TEST_F(Suites, RealPagesHaveGumbosLinksBaseAndTitle) {
     expect_no_link_missed(pages[i], reference, tally);
     const tests::Scan found = scan(pages[i], utf8_html);
     EXPECT_EQ(found.base.value_or(""), reference.base);
-    EXPECT_EQ(found.title, collapse_spaces(reference.title));
+    EXPECT_EQ(without_c1_controls(found.title), collapse_spaces(reference.title));
   }
   EXPECT_GT(tally.links, 10'000U);
   EXPECT_LT(tally.extra, tally.links / 1000) << "of " << tally.links;
