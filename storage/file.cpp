@@ -110,7 +110,7 @@ void File::sync() const {
 }
 
 uint64_t File::size() const {
-  struct stat status {};
+  struct stat status{};
   if (::fstat(descriptor_, &status) != 0) fail("measure", path_);
   return static_cast<uint64_t>(status.st_size);
 }
@@ -140,8 +140,8 @@ std::filesystem::path File::path_while_open() const {
 }
 
 bool File::has_name(const std::filesystem::path& name) const {
-  struct stat ours {};
-  struct stat named {};
+  struct stat ours{};
+  struct stat named{};
   return ::fstat(descriptor_, &ours) == 0 && ::stat(name.c_str(), &named) == 0 &&
          ours.st_dev == named.st_dev && ours.st_ino == named.st_ino;
 }

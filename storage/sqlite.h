@@ -63,8 +63,10 @@ class Query {
   }
 
   template <class T>
-  requires std::is_integral_v<T> || std::is_enum_v<T>
-  void bind_one(T value) { bind_integer(static_cast<int64_t>(value)); }
+    requires std::is_integral_v<T> || std::is_enum_v<T>
+  void bind_one(T value) {
+    bind_integer(static_cast<int64_t>(value));
+  }
   void bind_one(std::string_view text);
   void bind_one(OrNull value);
   void bind_one(Verbatim value);

@@ -22,8 +22,7 @@ void require_clear_column(const std::optional<std::string>& file, Reader read,
                           std::string_view column) {
   if (!file || *file == "-" || !std::filesystem::is_regular_file(*file)) return;
   try {
-    read(
-        *file, [](const auto&) { throw Enough(); }, column);
+    read(*file, [](const auto&) { throw Enough(); }, column);
   } catch (const Enough&) {
     return;
   } catch (const UnclearColumn& error) {
@@ -65,8 +64,7 @@ std::optional<Url> first_seed(const Seeds& seeds) {
     Url url;
   };
   try {
-    read_seeds(
-        *seeds.file, [](const Url& url) { throw Found{url}; }, seeds.column);
+    read_seeds(*seeds.file, [](const Url& url) { throw Found{url}; }, seeds.column);
   } catch (const Found& found) {
     return found.url;
   }

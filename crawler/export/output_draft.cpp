@@ -54,7 +54,7 @@ bool can_rename_onto(const fs::path& target) {
   constexpr size_t longest_name = NAME_MAX - std::string_view(".saving").size();
   if (!may(R_OK | W_OK, target.parent_path()) || target.filename().string().size() > longest_name)
     return false;
-  struct statx file {};
+  struct statx file{};
   if (::statx(AT_FDCWD, target.c_str(), 0, STATX_UID, &file) != 0) return true;
   // A container may have the file alone mounted, and another user's file must stay theirs.
   return (file.stx_attributes & STATX_ATTR_MOUNT_ROOT) == 0 &&

@@ -33,7 +33,7 @@ struct Watch : std::enable_shared_from_this<Watch> {
     arm(&Readiness::write, Descriptor::wait_write);
   }
 
-  void arm(bool Readiness::*way, Descriptor::wait_type wait) {
+  void arm(bool Readiness::* way, Descriptor::wait_type wait) {
     if (!(wanted.*way) || std::exchange(waiting.*way, true)) return;
     descriptor.async_wait(wait, [self = shared_from_this(), way](boost::system::error_code) {
       self->waiting.*way = false;

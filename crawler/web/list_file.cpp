@@ -107,8 +107,7 @@ class EntryReader {
     const auto is_meant_as_entry = [&](std::string_view text) {
       if (is_utf8(text)) return is_entry_(text);
       std::string ascii(text);
-      std::replace_if(
-          ascii.begin(), ascii.end(), [](char c) { return (c & 0x80) != 0; }, 'x');
+      std::replace_if(ascii.begin(), ascii.end(), [](char c) { return (c & 0x80) != 0; }, 'x');
       return is_entry_(ascii);
     };
     layout_ = detect_layout(sample_, is_meant_as_entry, named_as_table_, column_);

@@ -20,15 +20,9 @@ struct Series {
 
 constexpr std::array<Series, 3> all_series = {
     Series{"at capacity", "#0072b2", 3,
-           [](double rate) {
-             return dedup::FilterSpec{1'000'000, rate, 0};
-           },
-           1},
+           [](double rate) { return dedup::FilterSpec{1'000'000, rate, 0}; }, 1},
     Series{"grown 100 times", "#d55e00", 6,
-           [](double rate) {
-             return dedup::FilterSpec{10'000, rate, 2};
-           },
-           100},
+           [](double rate) { return dedup::FilterSpec{10'000, rate, 2}; }, 100},
     Series{"past 2^32 bits", "#009e73", 9,
            [](double rate) {
              return dedup::FilterSpec{

@@ -123,9 +123,8 @@ TEST_F(WideCluster, WaitsForAKilledWorkerAndMovesNoSite) {
   kill("b");
   join("b");  // while its lease still runs
   kill("a");
-  ASSERT_TRUE(eventually([&] {
-    return column(workers(), "state") == Strings{"idle", "idle", "idle", "stopped"};
-  }));
+  ASSERT_TRUE(eventually(
+      [&] { return column(workers(), "state") == Strings{"idle", "idle", "idle", "stopped"}; }));
   EXPECT_TRUE(running["c"]->running());
   EXPECT_THAT(run(worker("a", {"--out", "other"})), AllOf(Exits(2), Says("another folder holds")));
   running["a"] = std::make_unique<Process>(job.command({"resume", "j-a"}));

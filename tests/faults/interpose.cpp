@@ -45,7 +45,7 @@ template <typename Perform>
 ssize_t write_pieces(int file, const iovec* pieces, int count, std::optional<off_t> offset,
                      Perform perform) {
   // A signal handler may write to a pipe, and must not meet an allocation or a lock.
-  struct stat status {};
+  struct stat status{};
   if (::fstat(file, &status) != 0 || !S_ISREG(status.st_mode)) return perform();
   return through_seam(perform, [&](auto real) {
     return seam->write(file, {pieces, static_cast<std::size_t>(count)}, offset, real);

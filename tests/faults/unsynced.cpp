@@ -20,7 +20,7 @@ void require(bool done, const char* what) {
 }
 
 off_t size_of(int file) {
-  struct stat status {};
+  struct stat status{};
   require(::fstat(file, &status) == 0, "faults: fstat");
   return status.st_size;
 }
@@ -83,7 +83,7 @@ void Unsynced::will_rename(const Path& from, const Path& to) {
 }
 
 void Unsynced::synced(int descriptor, std::uint64_t began) {
-  struct stat status {};
+  struct stat status{};
   require(::fstat(descriptor, &status) == 0, "faults: fstat");
   const auto found = held_.find(status.st_ino);
   if (found == held_.end()) return;
@@ -120,7 +120,7 @@ void Unsynced::undo_some(std::uint64_t seed) {
 }
 
 int Unsynced::hold(const Path& path) {
-  struct stat status {};
+  struct stat status{};
   require(::stat(path.c_str(), &status) == 0, "faults: stat");
   const auto [found, is_new] = held_.try_emplace(status.st_ino, -1);
   if (is_new) {

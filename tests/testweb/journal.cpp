@@ -43,7 +43,8 @@ std::vector<std::string> Journal::targets() const {
   const std::lock_guard lock(mutex_);
   std::vector<std::string> targets;
   for (const auto& request : requests_) {
-    if (request.target != "/robots.txt" && request.target != "/sitemap.xml") targets.push_back(request.target);
+    if (request.target != "/robots.txt" && request.target != "/sitemap.xml")
+      targets.push_back(request.target);
   }
   std::sort(targets.begin(), targets.end());
   return targets;

@@ -23,7 +23,8 @@ class Journal {
   std::vector<Request> requests_for(std::string_view target) const;
   std::size_t size() const;
 
-  // The target of every request but those for /robots.txt and /sitemap.xml, sorted, repeats included.
+  // The target of every request but those for /robots.txt and /sitemap.xml, sorted, repeats
+  // included.
   std::vector<std::string> targets() const;
 
   // The most requests that were open at once: to one Host, and in all.

@@ -193,9 +193,8 @@ TEST(Patterns, NameTheFirstThatMatchesAnywhere) {
 }
 
 TEST(Patterns, RefuseABadExpressionByName) {
-  const std::string message = tests::message_of<std::invalid_argument>([] {
-    return Patterns(std::vector<std::string>{"fine", "(open"});
-  });
+  const std::string message = tests::message_of<std::invalid_argument>(
+      [] { return Patterns(std::vector<std::string>{"fine", "(open"}); });
   EXPECT_EQ(message, "\"(open\" is not a regular expression: missing ): (open");
 }
 
