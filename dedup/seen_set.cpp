@@ -61,7 +61,8 @@ void SeenSet::load_snapshot() {
   }
   uint64_t blocks = 0;
   for (auto run = runs_.rbegin(); run != runs_.rend(); ++run) {
-    if ((blocks += (*run)->info().blocks) > most_blocks_checked_at_start) break;
+    blocks += (*run)->info().blocks;
+    if (blocks > most_blocks_checked_at_start) break;
     for (Run::Cursor cursor(**run); cursor.next();) {
     }
   }

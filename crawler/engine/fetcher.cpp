@@ -192,7 +192,8 @@ void Fetcher::identify(Visit& visit, Request& request) {
   lend_cookies(visit, request, shared_);
   if (!visit.has_credentials) return;
   visit.echoes.add_cookies(visit.url, request.cookies, visit.secret_cookie_names);
-  if ((visit.url_on_wire = visit.echoes.revealed(visit.url))) request.url = &*visit.url_on_wire;
+  visit.url_on_wire = visit.echoes.revealed(visit.url);
+  if (visit.url_on_wire) request.url = &*visit.url_on_wire;
 }
 
 void Fetcher::send(const VisitPointer& visit, const std::vector<Address>& addresses) {

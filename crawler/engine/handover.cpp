@@ -22,7 +22,8 @@ class Outbox {
     std::string line;
     append_record(line, record);
     batch_.post(owner, line);
-    if ((bytes_ += line.size()) >= 4 << 20) flush();
+    bytes_ += line.size();
+    if (bytes_ >= 4 << 20) flush();
   }
   void flush() {
     database_.write(std::exchange(batch_, {}));

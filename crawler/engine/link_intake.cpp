@@ -120,14 +120,16 @@ LinkIntake::Arrival LinkIntake::take_at_once(const Pending& link, const Provenan
   Arrival arrival{.url = link.url};
   storage::UrlRow row = row_for(from);
   // A seed always gets a row, so that the job can say what became of it.
-  if (!row.is_seed() && (arrival.refusal = judge(link, from))) return arrival;
+  if (!row.is_seed()) arrival.refusal = judge(link, from);
+  if (arrival.refusal) return arrival;
   if (from.hops > frontier::most_hops) {
     leave_out(link, from, Counter::too_many_hops);
     arrival.is_too_far = true;
     return arrival;
   }
   if (goes_elsewhere(link, from)) return arrival;
-  if ((arrival.row = admit(link, from)) != 0) {
+  arrival.row = admit(link, from);
+  if (arrival.row != 0) {
     shared_.seen.remember({link.fingerprint, arrival.row});
   } else {
     arrival.row = row.row = shared_.seen.find(link.fingerprint).value_or(0);

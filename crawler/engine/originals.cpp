@@ -88,7 +88,8 @@ int64_t Originals::revisit_known(storage::Batch& batch) {
     const bool was_not_modified = result.original != 0;
     if (!was_not_modified) {
       const std::vector<dedup::Entry> keys = keys_of(exchange.url, result);
-      if ((result.original = find(keys)) == 0) {
+      result.original = find(keys);
+      if (result.original == 0) {
         for (const dedup::Entry& key : keys)
           uncommitted_by_key_.add(uncommitted_.emplace_back(key));
         continue;

@@ -230,10 +230,11 @@ void PageCollector::decode_hrefs(const Charset& page, const Charset& collected) 
     if (href.size > max_href_bytes) {
       decoded_hrefs_.resize(href.offset);
       ++page_.overlong_hrefs;
-    } else if ((total_bytes += href.size) > max_link_bytes_per_page) {
+    } else if (total_bytes + href.size > max_link_bytes_per_page) {
       page_.over_limit = true;
       break;
     } else {
+      total_bytes += href.size;
       hrefs_[kept++] = href;
     }
   }

@@ -41,7 +41,8 @@ std::vector<Measure> measure(const Document& document, const Omissions& omitted)
   for (NodeId id = 1; id < document.size(); ++id) {
     const Node& node = document[id];
     Place& place = places[id] = places[node.parent];
-    if ((place.is_omitted |= omitted[id] != 0)) continue;
+    place.is_omitted |= omitted[id] != 0;
+    if (place.is_omitted) continue;
     if (node.is(Node::block)) place = {id, false, place.in_link, place.in_code, place.in_contents};
     place.in_code |= node.is(Node::code | Node::preformatted);
     // Links within the page, and those of a table of contents, are the page's own content.

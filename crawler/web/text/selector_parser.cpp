@@ -122,7 +122,8 @@ class Parser {
     Test test{Kind::attribute, ascii_lower(name("an attribute's name"))};
     skip_spaces();
     if (is_at_one_of("=~|^$*")) {
-      if ((test.comparison = take()) != '=' && !skip('=')) fail("\"=\"");
+      test.comparison = take();
+      if (test.comparison != '=' && !skip('=')) fail("\"=\"");
       skip_spaces();
       test.value = value();
       skip_spaces();
