@@ -21,13 +21,13 @@ Runs choose_merge(const Runs& runs) {
 
 bool merge(const Runs& runs, RunWriter& out, const std::atomic<bool>& cancelled) {
   struct Source {
-    Run::Cursor cursor;
+    SortedRun::Cursor cursor;
     std::optional<Entry> head;
   };
   std::vector<Source> sources;
   sources.reserve(runs.size());
   for (const auto& run : runs) {
-    Source& source = sources.emplace_back(Source{Run::Cursor(*run)});
+    Source& source = sources.emplace_back(Source{SortedRun::Cursor(*run)});
     source.head = source.cursor.next();
     if (!source.head) sources.pop_back();
   }

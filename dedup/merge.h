@@ -3,7 +3,7 @@
 
 #include <atomic>
 
-#include "dedup/run.h"
+#include "dedup/sorted_run.h"
 
 namespace dedup {
 

@@ -56,14 +56,14 @@ void SeenSet::load_snapshot() {
   Snapshot snapshot = read_snapshot(path, options_.key, most_blocks_);
   if (snapshot.shards.size() != shard_count) throw Damage(path, "has the wrong number of shards");
   for (const RunInfo& info : snapshot.runs) {
-    runs_.push_back(std::make_shared<const Run>(options_.folder, options_.key, info));
+    runs_.push_back(std::make_shared<const SortedRun>(options_.folder, options_.key, info));
     next_run_ = std::max<uint64_t>(next_run_, info.id + 1);
   }
   uint64_t blocks = 0;
   for (auto run = runs_.rbegin(); run != runs_.rend(); ++run) {
     blocks += (*run)->info().blocks;
     if (blocks > most_blocks_checked_at_start) break;
-    for (Run::Cursor cursor(**run); cursor.next();) {
+    for (SortedRun::Cursor cursor(**run); cursor.next();) {
     }
   }
   for (size_t i = 0; i < shard_count; ++i) {
@@ -336,7 +336,7 @@ void SeenSet::merge_when_due() {
 }
 
 // Puts a new run in the place of those that it was merged from, or of the frozen tables.
-void SeenSet::replace_runs(const Runs& old_runs, const std::shared_ptr<const Run>& new_run,
+void SeenSet::replace_runs(const Runs& old_runs, const std::shared_ptr<const SortedRun>& new_run,
                            std::optional<int64_t> flushed_through) {
   const std::lock_guard files(files_mutex_);
   Runs runs = runs_;

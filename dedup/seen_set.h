@@ -83,7 +83,7 @@ class SeenSet final : public Admissions {
   void flush_when_full();
   void merge_when_due();
   void flush(std::unique_lock<std::mutex>& lock);
-  void replace_runs(const Runs& old_runs, const std::shared_ptr<const Run>& new_run,
+  void replace_runs(const Runs& old_runs, const std::shared_ptr<const SortedRun>& new_run,
                     std::optional<int64_t> flushed_through);
   void write_snapshot(size_t most_filter_bytes);
 

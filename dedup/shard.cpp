@@ -90,8 +90,8 @@ std::vector<Entry> sorted_in_shard(std::span<const Entry> entries) {
   return sorted;
 }
 
-void add_to_filter(BloomFilter& filter, const Run& run, size_t shard) {
-  Run::Cursor cursor(run, uint64_t{shard} << (64 - shard_bits));
+void add_to_filter(BloomFilter& filter, const SortedRun& run, size_t shard) {
+  SortedRun::Cursor cursor(run, uint64_t{shard} << (64 - shard_bits));
   for (auto entry = cursor.next(); entry && shard_of(entry->fingerprint) == shard;
        entry = cursor.next()) {
     filter.add(entry->fingerprint);

@@ -6,7 +6,7 @@
 
 #include "dedup/bloom_filter.h"
 #include "dedup/memtable.h"
-#include "dedup/run.h"
+#include "dedup/sorted_run.h"
 
 namespace dedup {
 
@@ -54,6 +54,6 @@ struct alignas(64) Shard {
 std::vector<Entry> sorted_in_shard(std::span<const Entry> entries);
 
 // Adds the keys that a run holds for one shard.
-void add_to_filter(BloomFilter& filter, const Run& run, size_t shard);
+void add_to_filter(BloomFilter& filter, const SortedRun& run, size_t shard);
 
 }  // namespace dedup

@@ -6,7 +6,7 @@
 
 #include "dedup/bloom_filter.h"
 #include "dedup/checksummed.h"
-#include "dedup/run.h"
+#include "dedup/sorted_run.h"
 
 namespace dedup {
 

@@ -56,7 +56,7 @@ class AddressGate {
 
 inline bool AddressGate::enter(Host& host) {
   Address& address = addresses_[host.address];
-  if (address.taken < std::max(per_address, host.pace.manners().per_host)) {
+  if (address.taken < std::max(per_address, host.pace.politeness().per_host)) {
     ++address.taken;
     return true;
   }

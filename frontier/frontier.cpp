@@ -21,12 +21,12 @@ size_t journal_cost(const storage::Spool& records) {
 }  // namespace
 
 Frontier::Frontier(Policy policy, const storage::Counters& counters,
-                   std::function<void(int lane)> wake)
+                   std::function<void(int fetcher)> wake)
     : policy_(std::move(policy)),
       wake_(std::move(wake)),
       schedule_(policy_),
       pager_(policy_, schedule_, counters[Counter::seen]),
-      inboxes_(static_cast<size_t>(policy_.lanes)),
+      inboxes_(static_cast<size_t>(policy_.fetchers)),
       counters_(counters) {}
 
 bool Frontier::wait_for_room(Source source) {
@@ -84,24 +84,17 @@ void Frontier::seeds_admitted(int64_t chunks, bool all) {
   work_for_committer_.notify_one();
 }
 
-void Frontier::put_note(storage::Note note) {
+void Frontier::put_fact(std::shared_ptr<const storage::Fact> fact) {
   const std::lock_guard lock(mutex_);
-  journal_bytes_ += entry_bytes<storage::Note> + 2 * note.key.size() + note.value->size();
-  notes_[note.key] = note.value;
-  journal_.notes.push_back(std::move(note));
+  journal_bytes_ += entry_bytes<storage::Fact> + storage::text_bytes_of(*fact);
+  journal_.facts.push_back(std::move(fact));
 }
 
-std::shared_ptr<const std::string> Frontier::uncommitted_note(const std::string& key) const {
-  const std::lock_guard lock(mutex_);
-  const auto found = notes_.find(key);
-  return found == notes_.end() ? nullptr : found->second;
-}
-
-std::optional<Time> Frontier::lease(int lane, Time now, std::vector<Lease>& leases) {
+std::optional<Time> Frontier::lease(int fetcher, Time now, std::vector<Lease>& leases) {
   const std::lock_guard lock(mutex_);
   is_permitted_ = now < permitted_until_;
-  dispatch(now, lane);
-  auto& inbox = inboxes_[static_cast<size_t>(lane)];
+  dispatch(now, fetcher);
+  auto& inbox = inboxes_[static_cast<size_t>(fetcher)];
   std::move(inbox.begin(), inbox.end(), std::back_inserter(leases));
   inbox.clear();
   if (pager_.is_due() || needs_commit()) work_for_committer_.notify_one();
@@ -109,9 +102,9 @@ std::optional<Time> Frontier::lease(int lane, Time now, std::vector<Lease>& leas
   if (watch_ <= now) watch_ = Time::max();
   if (may_lease() && schedule_.next_time() < watch_) {
     watch_ = schedule_.next_time();
-    watcher_ = lane;
+    watcher_ = fetcher;
   }
-  if (lane != watcher_ || watch_ == Time::max()) return std::nullopt;
+  if (fetcher != watcher_ || watch_ == Time::max()) return std::nullopt;
   return watch_;
 }
 
@@ -134,11 +127,13 @@ void Frontier::dispatch(Time now, int caller) {
     ++unfinished_;
     next->ends_turn &= open_ > policy_.connections / 2 &&
                        schedule_.live() > static_cast<size_t>(policy_.connections);
-    // A slot always goes to the same lane, which has its connection. One host's slots go round all.
-    const uint64_t first_lane = static_cast<uint64_t>(next->task.url.host) >> 32;
-    const size_t lane = (first_lane + static_cast<size_t>(next->slot)) % inboxes_.size();
-    if (inboxes_[lane].empty() && static_cast<int>(lane) != caller) wake_(static_cast<int>(lane));
-    inboxes_[lane].push_back(std::move(*next));
+    // A slot always goes to the same fetcher, which has its connection. One host's slots go round
+    // all.
+    const uint64_t first_fetcher = static_cast<uint64_t>(next->task.url.host) >> 32;
+    const size_t fetcher = (first_fetcher + static_cast<size_t>(next->slot)) % inboxes_.size();
+    if (inboxes_[fetcher].empty() && static_cast<int>(fetcher) != caller)
+      wake_(static_cast<int>(fetcher));
+    inboxes_[fetcher].push_back(std::move(*next));
   }
 }
 
@@ -160,13 +155,13 @@ void Frontier::request_sent(Lease& lease, Duration crawl_delay, Time now) {
   const std::lock_guard lock(mutex_);
   Host& host = schedule_.at(lease.task.url.host);
   const bool frees_the_turn = lease.holds_turn && host.pace.most_open() > 1;
-  if (!lease.task.errand_for) host.pace.learn_crawl_delay(crawl_delay);
+  if (!lease.task.waiting_url) host.pace.learn_crawl_delay(crawl_delay);
   schedule_.mark_sent(host, lease, now);
   settle(host);
   if (frees_the_turn) wake_(0);
 }
 
-bool Frontier::end_request(Lease& lease, const Feedback& feedback, storage::Setback setback,
+bool Frontier::end_request(Lease& lease, const Feedback& feedback, storage::FailedTry failed_try,
                            Time now) {
   const std::lock_guard lock(mutex_);
   Host& host = schedule_.at(lease.task.url.host);
@@ -181,8 +176,8 @@ bool Frontier::end_request(Lease& lease, const Feedback& feedback, storage::Setb
   const bool is_final = feedback.kind == Feedback::answered || is_wrong_guess ||
                         (blames_url && ++task.failures > policy_.retries);
   if (!is_final) {
-    setback.row = task.url.row;
-    journal_.setbacks.push_back(std::move(setback));
+    failed_try.row = task.url.row;
+    journal_.failed_tries.push_back(std::move(failed_try));
     end_lease(host, lease, now);
     if (blames_url) {
       task.due = now + back_off(task.failures);
@@ -203,7 +198,7 @@ void Frontier::finish(Lease lease, storage::Page page, const storage::Counters& 
   const storage::Result& result = page.result;
   page.row = url.row;
   page.host = url.host;
-  page.depth = url.depth;
+  page.rank = url.rank();
   page.is_seed = url.is_seed();
   page.kind = url.kind;
   const size_t bytes = entry_bytes<storage::Page> + result.title.size() + result.redirect.size() +
@@ -229,15 +224,17 @@ void Frontier::finish(Lease lease, storage::Page page, const storage::Counters& 
   settle(host);
 }
 
-void Frontier::send_errand(Lease lease, Errand kind, storage::UrlRow errand, Time now) {
+void Frontier::send_prerequisite(Lease lease, Prerequisite kind, storage::UrlRow prerequisite,
+                                 Time now) {
   const std::lock_guard lock(mutex_);
   Host& host = schedule_.at(lease.task.url.host);
   end_lease(host, lease, now);
   if (!std::exchange(host.blocked, true)) {
-    schedule_.add_errand(host, {.url = std::move(errand),
+    schedule_.add_prerequisite(host,
+                               {.url = std::move(prerequisite),
                                 .referrer = lease.task.referrer,
-                                .errand = kind,
-                                .errand_for = std::make_shared<storage::UrlRow>(lease.task.url)});
+                                .prerequisite = kind,
+                                .waiting_url = std::make_shared<storage::UrlRow>(lease.task.url)});
   }
   schedule_.put_back(host, std::move(lease.task));
   schedule_.update(host);
@@ -249,23 +246,23 @@ Frontier::Standing Frontier::standing_of(const Lease& lease) {
   return {host.last_served, host.last_served_row, host.pace.is_refusing()};
 }
 
-void Frontier::turn_away(Lease lease, storage::Setback setback, Time answered_at, Time now) {
+void Frontier::turn_away(Lease lease, storage::FailedTry failed_try, Time answered_at, Time now) {
   const std::lock_guard lock(mutex_);
   Host& host = schedule_.at(lease.task.url.host);
   end_lease(host, lease, now);
   host.pace.refuse(answered_at, policy_.retries, now);
-  setback.row = lease.task.url.row;
-  journal_.setbacks.push_back(std::move(setback));
+  failed_try.row = lease.task.url.row;
+  journal_.failed_tries.push_back(std::move(failed_try));
   // The next try is of another URL, in case the wall stands before this one alone.
   lease.task.testimonies.clear();
   schedule_.put_last(host, std::move(lease.task));
   settle(host);
 }
 
-void Frontier::finish_errand(Lease lease, ErrandReport report, Time now) {
+void Frontier::finish_prerequisite(Lease lease, PrerequisiteReport report, Time now) {
   const std::lock_guard lock(mutex_);
   Host& asked = schedule_.at(lease.task.url.host);
-  Host& waiting = schedule_.at(lease.task.errand_for->host);
+  Host& waiting = schedule_.at(lease.task.waiting_url->host);
   end_lease(asked, lease, now);
   if (report.records.size() > 0) {
     journal_bytes_ += journal_cost(report.records);
@@ -273,22 +270,22 @@ void Frontier::finish_errand(Lease lease, ErrandReport report, Time now) {
   }
   if (report.next) {
     Host& next = pager_.host(report.next->host);
-    schedule_.add_errand(next, {.url = std::move(*report.next),
-                                .errand = lease.task.errand,
-                                .errand_for = lease.task.errand_for});
+    schedule_.add_prerequisite(next, {.url = std::move(*report.next),
+                                      .prerequisite = lease.task.prerequisite,
+                                      .waiting_url = lease.task.waiting_url});
     schedule_.update(next);
   } else {
     waiting.blocked = false;
     if (report.testimony) {
-      const auto task = std::ranges::find(waiting.window, lease.task.errand_for->row,
+      const auto task = std::ranges::find(waiting.window, lease.task.waiting_url->row,
                                           [](const Task& each) { return each.url.row; });
       if (task != waiting.window.end()) task->testimonies.push_back(std::move(*report.testimony));
     }
     waiting.pace.end(report.feedback, {lease.started, 0, waiting.pages > 0, policy_.retries}, now);
     if (report.crawl_delay) waiting.pace.learn_crawl_delay(*report.crawl_delay);
     if (report.feedback.kind != Feedback::answered) {
-      report.setback.row = lease.task.errand_for->row;
-      journal_.setbacks.push_back(std::move(report.setback));
+      report.failed_try.row = lease.task.waiting_url->row;
+      journal_.failed_tries.push_back(std::move(report.failed_try));
     }
     settle(waiting);
   }
@@ -349,10 +346,6 @@ void Frontier::committed(const storage::Batch& batch, const Amendments& amendmen
   const std::lock_guard lock(mutex_);
   for (const storage::Page& page : batch.pages)
     schedule_.release(schedule_.at(page.host), page.row);
-  for (const storage::Note& note : batch.notes) {
-    const auto found = notes_.find(note.key);
-    if (found != notes_.end() && found->second == note.value) notes_.erase(found);
-  }
   counters_ += amendments.counters;
   for (const storage::HostId id : amendments.lost_pages) {
     if (Host* host = schedule_.find(id); host != nullptr && host->loaded) --host->pages;
@@ -401,30 +394,30 @@ Progress Frontier::progress(Time now) const {
   const std::lock_guard lock(mutex_);
   Progress progress{.counters = counters_, .open = open_, .hosts = schedule_.live()};
   if (!is_permitted_) {
-    progress.hindrance = Hindrance::cluster;
+    progress.bottleneck = Bottleneck::cluster;
   } else if (open_ >= policy_.connections) {
-    progress.hindrance = Hindrance::connections;
+    progress.bottleneck = Bottleneck::connections;
   } else if (journal_bytes_ >= policy_.journal_bytes) {
-    progress.hindrance = Hindrance::disk;
+    progress.bottleneck = Bottleneck::disk;
   } else if (const Host* host = schedule_.next_live_host()) {
     const Pace& pace = host->pace;
     const Time ready = (*host->booking)->first;
     progress.wait = pace.gap();
-    if (pace.is_backing_off(now) || (host->window.empty() && host->errands.empty())) {
-      progress.hindrance = Hindrance::back_off;
+    if (pace.is_backing_off(now) || (host->window.empty() && host->prerequisites.empty())) {
+      progress.bottleneck = Bottleneck::back_off;
       progress.wait = std::max(ready - now, Duration());
     } else if (pace.is_slowed()) {
-      progress.hindrance = Hindrance::slowed;
-    } else if (pace.crawl_delay() > pace.manners().delay) {
-      progress.hindrance = Hindrance::crawl_delay;
-    } else if (pace.manners().delay > Duration()) {
-      progress.hindrance = Hindrance::delay;
+      progress.bottleneck = Bottleneck::slowed;
+    } else if (pace.crawl_delay() > pace.politeness().delay) {
+      progress.bottleneck = Bottleneck::crawl_delay;
+    } else if (pace.politeness().delay > Duration()) {
+      progress.bottleneck = Bottleneck::delay;
     }
-    for (const auto* tasks : {&host->window, &host->retries, &host->errands}) {
+    for (const auto* tasks : {&host->window, &host->retries, &host->prerequisites}) {
       if (!tasks->empty()) progress.url = tasks->front().url.url;
     }
   } else if (schedule_.next_time() != Time::max() && schedule_.timetable().empty()) {
-    progress.hindrance = Hindrance::address;
+    progress.bottleneck = Bottleneck::address;
   }
   return progress;
 }

@@ -19,7 +19,7 @@
 namespace frontier {
 
 // What holds the crawl back at this moment.
-enum class Hindrance {
+enum class Bottleneck {
   none,
   delay,
   crawl_delay,
@@ -35,8 +35,8 @@ struct Progress {
   storage::Counters counters;
   int open = 0;
   size_t hosts = 0;  // that the crawl is working on
-  Hindrance hindrance = Hindrance::none;
-  Duration wait{};  // the gap or pause behind the hindrance
+  Bottleneck bottleneck = Bottleneck::none;
+  Duration wait{};  // the gap or pause behind the bottleneck
   std::string url;  // of the host that it concerns
 };
 
@@ -44,9 +44,9 @@ enum class Ending { none, out_of_work, max_pages, max_bytes, wound_down };
 
 class Frontier {
  public:
-  // `counters` are those of the last commit. `wake` tells a lane to call lease(), and is called
+  // `counters` are those of the last commit. `wake` tells a fetcher to call lease(), and is called
   // with the lock held.
-  Frontier(Policy policy, const storage::Counters& counters, std::function<void(int lane)> wake);
+  Frontier(Policy policy, const storage::Counters& counters, std::function<void(int fetcher)> wake);
 
   // ---- New work
 
@@ -67,30 +67,28 @@ class Frontier {
   // Until `all` is true the crawl neither ends nor goes deeper.
   void seeds_admitted(int64_t chunks, bool all);
 
-  void put_note(storage::Note note);
-  // A note that the database does not have yet.
-  std::shared_ptr<const std::string> uncommitted_note(const std::string& key) const;
+  void put_fact(std::shared_ptr<const storage::Fact> fact);
 
   // ---- A lease's life
 
-  // Appends the lane's new leases. While the lane is the one to keep watch, each call returns the
-  // time at which it must call again.
-  std::optional<Time> lease(int lane, Time now, std::vector<Lease>& leases);
+  // Appends the fetcher's new leases. While the fetcher is the one to keep watch, each call returns
+  // the time at which it must call again.
+  std::optional<Time> lease(int fetcher, Time now, std::vector<Lease>& leases);
 
   // False if the address has its fill of requests: put the lease back, and its host will wait.
   bool claim_address(Lease& lease, uint64_t address);
   // The request is going out, to an origin whose robots.txt asks for this delay.
   void request_sent(Lease& lease, Duration crawl_delay, Time now);
   // Frees the host for its next request. True if the lease is now to be finished; false if it was
-  // taken back for a later try, with `setback` as its last word.
-  bool end_request(Lease& lease, const Feedback& feedback, storage::Setback setback, Time now);
+  // taken back for a later try, with `failed try` as its last word.
+  bool end_request(Lease& lease, const Feedback& feedback, storage::FailedTry failed_try, Time now);
   void finish(Lease lease, storage::Page page, const storage::Counters& more, Time now);
 
   // Takes the lease back, to be handed out again as if it never had been.
   void put_back(Lease lease, Time now);
 
-  // Takes the lease back, and blocks its host until the errand is over.
-  void send_errand(Lease lease, Errand kind, storage::UrlRow errand, Time now);
+  // Takes the lease back, and blocks its host until the prerequisite is over.
+  void send_prerequisite(Lease lease, Prerequisite kind, storage::UrlRow prerequisite, Time now);
 
   struct Standing {
     std::string last_served;  // see Host
@@ -99,16 +97,16 @@ class Frontier {
   };
   Standing standing_of(const Lease& lease);
   // Takes back a lease whose answer is a wall in front of the whole host: see Pace::refuse().
-  void turn_away(Lease lease, storage::Setback setback, Time answered_at, Time now);
-  struct ErrandReport {
+  void turn_away(Lease lease, storage::FailedTry failed_try, Time answered_at, Time now);
+  struct PrerequisiteReport {
     Feedback feedback;
-    storage::Setback setback;             // of the waiting URL, if the errand failed
+    storage::FailedTry failed_try;        // of the waiting URL, if the prerequisite failed
     std::optional<storage::UrlRow> next;  // to go on with, in place of unblocking the host
     std::optional<Duration> crawl_delay;
     std::optional<Testimony> testimony;  // for the waiting URL's task
     storage::Spool records;
   };
-  void finish_errand(Lease lease, ErrandReport report, Time now);
+  void finish_prerequisite(Lease lease, PrerequisiteReport report, Time now);
 
   // ---- For the thread that commits
 
@@ -148,8 +146,8 @@ class Frontier {
   Schedule schedule_;
   Pager pager_;
   std::vector<std::vector<Lease>> inboxes_;
-  Time watch_ = Time::max();  // when a lane will call lease() of its own accord
-  int watcher_ = 0;           // that lane
+  Time watch_ = Time::max();  // when a fetcher will call lease() of its own accord
+  int watcher_ = 0;           // that fetcher
   int open_ = 0;              // requests
   int unfinished_ = 0;        // leases
   bool seeding_ = true;
@@ -163,7 +161,6 @@ class Frontier {
   storage::Batch journal_;
   size_t journal_bytes_ = 0;
   std::vector<storage::HostId> dirty_hosts_;
-  std::unordered_map<std::string, std::shared_ptr<const std::string>> notes_;
 };
 
 }  // namespace frontier

@@ -28,13 +28,13 @@ struct Host {
   Host* twin = nullptr;
   int64_t twin_pages = 0;
 
-  std::list<Task> errands;
+  std::list<Task> prerequisites;
   std::list<Task> retries;  // by due time
   std::list<Task> window;
   size_t held = 0;  // rows of the queue that are in memory, from the window until their commit
 
   bool loaded = false;  // what the database knows of the host has been read
-  bool has_manners = false;
+  bool has_politeness = false;
   bool more_on_disk = true;        // the queue may have rows that are not held
   storage::Row last_left_out = 0;  // the latest such row, which may not be committed yet
 
@@ -45,7 +45,7 @@ struct Host {
   int served = 0;               // leases since it came into memory
   uint64_t address = 0;         // 0 until known
   bool turn_taken = false;      // see Lease::holds_turn
-  bool blocked = false;         // by an errand
+  bool blocked = false;         // by a prerequisite
   bool waits_for_address = false;
 
   // Which of the schedule's lists and counts it is in.

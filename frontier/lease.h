@@ -11,7 +11,7 @@ namespace frontier {
 
 // A request that a queued URL depends on. It goes first, is as polite as any other, and is never
 // stored in the queue: after a crash it is simply run again.
-enum class Errand : uint8_t {
+enum class Prerequisite : uint8_t {
   none,
   robots,   // the origin's robots.txt
   witness,  // another page of the host, to tell whether a refusal is one page's or all pages'
@@ -33,9 +33,9 @@ struct Task {
   Time due;  // of a retry
 
   std::vector<Testimony> testimonies;  // since the URL's answer was first doubted
-  Errand errand = Errand::none;
-  // The URL that waits for the errand, and whose host is blocked meanwhile.
-  std::shared_ptr<const storage::UrlRow> errand_for;
+  Prerequisite prerequisite = Prerequisite::none;
+  // The URL that waits for the prerequisite, and whose host is blocked meanwhile.
+  std::shared_ptr<const storage::UrlRow> waiting_url;
 
   size_t memory() const {
     return sizeof(Task) + 96 + url.url.size() + url.remote_referrer.size() + referrer.size();

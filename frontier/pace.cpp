@@ -58,8 +58,8 @@ Time Pace::ready_at() const {
 }
 
 Duration Pace::gap() const {
-  Duration gap = std::max(manners_.delay, crawl_delay());
-  if (manners_.delay > 0s && latency_ / 2 - 25ms > best_latency_) {
+  Duration gap = std::max(politeness_.delay, crawl_delay());
+  if (politeness_.delay > 0s && latency_ / 2 - 25ms > best_latency_) {
     // The host has become much slower than it was: leave it idle as long as it works for us.
     gap = std::max(gap, std::min<Duration>(2 * latency_, 30s));
   }
@@ -67,7 +67,7 @@ Duration Pace::gap() const {
 }
 
 bool Pace::stalled() const {
-  return given_up_ || long_pause_ || crawl_delay() > std::max(longest_wait, manners_.delay);
+  return given_up_ || long_pause_ || crawl_delay() > std::max(longest_wait, politeness_.delay);
 }
 
 bool Pace::end(const Feedback& feedback, const Attempt& attempt, Time now) {

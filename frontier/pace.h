@@ -27,8 +27,8 @@ Duration back_off(int failures);
 
 class Pace {
  public:
-  void set_manners(Manners manners) { manners_ = manners; }
-  const Manners& manners() const { return manners_; }
+  void set_politeness(Politeness politeness) { politeness_ = politeness; }
+  const Politeness& politeness() const { return politeness_; }
 
   void restore(const std::optional<storage::HostRow>& row, const Policy& policy);
   void save(storage::HostRow& row, const Policy& policy) const;
@@ -41,13 +41,13 @@ class Pace {
   // The least time between the starts of two requests.
   Duration gap() const;
   // A failing host gets one request at a time.
-  int most_open() const { return failures_ > 0 || is_refusing() ? 1 : manners_.per_host; }
+  int most_open() const { return failures_ > 0 || is_refusing() ? 1 : politeness_.per_host; }
   // The crawl does not wait for a stalled host. It is still tried while others are being crawled.
   bool stalled() const;
   // Nothing has been answered since some URL failed, which may be the URL's fault or the host's.
   bool is_in_doubt() const { return failed_urls_ > 0; }
   bool is_backing_off(Time now) const { return std::max(paused_until_, retry_at_) > now; }
-  bool is_slowed() const { return gap() > std::max(manners_.delay, crawl_delay()); }
+  bool is_slowed() const { return gap() > std::max(politeness_.delay, crawl_delay()); }
   Duration crawl_delay() const { return std::max(crawl_delay_, twin_crawl_delay_); }
 
   void request_sent(Time now) {
@@ -75,7 +75,7 @@ class Pace {
   void succeed(Duration latency);
   void back_off_host(const Feedback& feedback, const Attempt& attempt, Time now);
 
-  Manners manners_;
+  Politeness politeness_;
   Time last_request_ = Time::min();
   Duration crawl_delay_{};
   Duration twin_crawl_delay_{};

@@ -126,7 +126,7 @@ void Pager::make_room(Time now) {
   for (auto& [id, resident] : schedule_.hosts()) {
     // Until its last change is committed, the database could not stand in for the host.
     if (!resident.loaded || resident.dirty || resident.unfinished > 0 || resident.blocked ||
-        !resident.errands.empty() || resident.waits_for_address) {
+        !resident.prerequisites.empty() || resident.waits_for_address) {
       continue;
     }
     if (!schedule_.has_queue(resident)) {
@@ -164,10 +164,10 @@ void Pager::sweep(storage::CrawlDatabase& database, std::unique_lock<std::mutex>
   std::vector<HostId> found;
   lock.unlock();
   for (size_t step = 0; next && step < hosts_in_a_sweep_step && found.size() < room; ++step) {
-    const auto head = database.queues().head_from(*std::exchange(next, std::nullopt));
+    const auto head = database.queues().first_from(*std::exchange(next, std::nullopt));
     if (!head) break;
     if (head->host < std::numeric_limits<HostId>::max()) next = head->host + 1;
-    if (head->depth > level_) continue;
+    if (head->depth() > level_ && database.queues().front(head->host, level_, 1).empty()) continue;
     const auto row = database.host(head->host);
     if (!row || is_worth_loading(*row)) found.push_back(head->host);
   }

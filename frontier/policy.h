@@ -26,14 +26,16 @@ inline constexpr int per_address = 8;
 
 inline constexpr int64_t no_limit = std::numeric_limits<int64_t>::max();
 
-struct Manners {
+struct Politeness {
   Duration delay = std::chrono::seconds(1);
   int per_host = 1;
 };
 
 struct Policy {
-  // The manners toward the host of a URL.
-  std::function<Manners(std::string_view url)> manners = [](std::string_view) { return Manners(); };
+  // The politeness toward the host of a URL.
+  std::function<Politeness(std::string_view url)> politeness = [](std::string_view) {
+    return Politeness();
+  };
   int retries = 3;
   bool obeys_crawl_delay = true;
 
@@ -42,7 +44,7 @@ struct Policy {
   int64_t max_bytes = no_limit;
   std::optional<uint32_t> max_depth;
 
-  int lanes = 1;  // fetcher threads
+  int fetchers = 1;  // fetcher threads
   int connections = 1000;
   size_t most_hosts = 10'000;  // in memory
   size_t window_bytes = 16 << 20;

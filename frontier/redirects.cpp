@@ -11,7 +11,7 @@ using storage::Row;
 
 bool closes_loop(storage::CrawlReader& database, Row source) {
   Row row = source;
-  for (int hop = 0; hop <= most_hops; ++hop) {
+  for (int hop = 0; hop <= storage::most_hops; ++hop) {
     const auto result = database.result(row);
     if (!result || result->redirect_row == 0) return false;
     row = result->redirect_row;

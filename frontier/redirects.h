@@ -8,9 +8,6 @@
 
 namespace frontier {
 
-// A chain of redirects, or of sitemaps within sitemaps, is followed this far.
-inline constexpr int most_hops = 20;
-
 // Changes that a commit made on its own, which the frontier must learn of.
 struct Amendments {
   storage::Counters counters;

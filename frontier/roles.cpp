@@ -45,7 +45,7 @@ class Roles {
 
  private:
   bool raise(UrlRow& url, UrlKind kind) {
-    if (rank_of(kind) <= rank_of(url.kind)) return false;
+    if (precedence_of(kind) <= precedence_of(url.kind)) return false;
     // A page of the site stays one: it has been read for all that it holds.
     if (const auto result = database_.final_result(url.row);
         result && result->outcome == Outcome::fetched && is_html_page(*result) &&

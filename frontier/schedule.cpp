@@ -49,7 +49,7 @@ void Schedule::update(Host& host) {
 
 void Schedule::update_alone(Host& host) {
   const bool has_work =
-      !host.errands.empty() || host.unfinished > 0 || (!host.blocked && has_queue(host));
+      !host.prerequisites.empty() || host.unfinished > 0 || (!host.blocked && has_queue(host));
   const bool live = !host.loaded || (has_work && !host.pace.stalled());
   live_ += static_cast<size_t>(live) - static_cast<size_t>(std::exchange(host.live, live));
 
@@ -80,10 +80,11 @@ std::optional<Time> Schedule::ready_at(const Host& host) const {
   static const Host nobody;
   const Host& twin = host.twin != nullptr ? *host.twin : nobody;
   if (!host.loaded || host.turn_taken || twin.turn_taken || host.waits_for_address ||
-      host.open >= host.pace.most_open() || host.open + twin.open >= host.pace.manners().per_host) {
+      host.open >= host.pace.most_open() ||
+      host.open + twin.open >= host.pace.politeness().per_host) {
     return std::nullopt;
   }
-  if (!host.errands.empty()) return host.pace.ready_at();
+  if (!host.prerequisites.empty()) return host.pace.ready_at();
   const int64_t pages = host.pages + host.twin_pages + host.unfinished + twin.unfinished;
   if (host.blocked || pages >= policy_.max_pages_per_host) {
     return std::nullopt;
@@ -104,14 +105,15 @@ bool Schedule::has_room(const Host& host) const {
                                                       task_bytes_ < policy_.window_bytes));
 }
 
-void Schedule::adopt_manners(Host& host, const storage::UrlRow& url) const {
-  if (!std::exchange(host.has_manners, true)) host.pace.set_manners(policy_.manners(url.url));
+void Schedule::adopt_politeness(Host& host, const storage::UrlRow& url) const {
+  if (!std::exchange(host.has_politeness, true))
+    host.pace.set_politeness(policy_.politeness(url.url));
 }
 
 void Schedule::hold(Host& host, Task task, bool first) {
   if (!held_.insert(task.url.row).second) return;
   ++host.held;
-  adopt_manners(host, task.url);
+  adopt_politeness(host, task.url);
   const auto place = first ? host.window.begin() : host.window.end();
   task_bytes_ += host.window.insert(place, std::move(task))->memory();
 }
@@ -130,15 +132,15 @@ void Schedule::trim(Host& host, size_t keep) {
   }
 }
 
-void Schedule::add_errand(Host& host, Task errand) {
-  adopt_manners(host, errand.url);
-  task_bytes_ += errand.memory();
-  host.errands.push_back(std::move(errand));
+void Schedule::add_prerequisite(Host& host, Task prerequisite) {
+  adopt_politeness(host, prerequisite.url);
+  task_bytes_ += prerequisite.memory();
+  host.prerequisites.push_back(std::move(prerequisite));
 }
 
 void Schedule::put_back(Host& host, Task task) {
   task_bytes_ += task.memory();
-  (task.errand_for ? host.errands : host.window).push_front(std::move(task));
+  (task.waiting_url ? host.prerequisites : host.window).push_front(std::move(task));
 }
 
 void Schedule::put_last(Host& host, Task task) {
@@ -161,7 +163,7 @@ Task Schedule::take_task(Host& host, Time now) {
       (host.window.empty() || (host.retries.front().due <= now && !host.pace.is_in_doubt()))) {
     from = &host.retries;
   }
-  if (!host.errands.empty()) from = &host.errands;
+  if (!host.prerequisites.empty()) from = &host.prerequisites;
   Task task = std::move(from->front());
   from->pop_front();
   task_bytes_ -= task.memory();
@@ -238,7 +240,7 @@ void Schedule::end_request(Host& host, Lease& lease, Time now) {
   --host.open;
   if (std::exchange(lease.holds_turn, false)) host.turn_taken = false;
   if (lease.address != 0) {
-    const Time free_at = lease.sent ? lease.started + host.pace.manners().delay : now;
+    const Time free_at = lease.sent ? lease.started + host.pace.politeness().delay : now;
     addresses_.leave_at(std::exchange(lease.address, 0), free_at);
   }
 }

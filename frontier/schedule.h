@@ -22,7 +22,7 @@ class Schedule {
   Host* find(storage::HostId id);
   Host& at(storage::HostId id) { return hosts_.at(id); }
   Host& create(storage::HostId id, storage::Row last_left_out);
-  // The host must have no lease out, no errand, and no place in any line.
+  // The host must have no lease out, no prerequisite, and no place in any line.
   void evict(Host& host);
   void update(Host& host);
 
@@ -38,7 +38,7 @@ class Schedule {
   // Leaves all but the first `keep` URLs of a window to the disk.
   void trim(Host& host, size_t keep);
 
-  void add_errand(Host& host, Task errand);
+  void add_prerequisite(Host& host, Task prerequisite);
   void put_back(Host& host, Task task);
   void put_last(Host& host, Task task);
   void retry_later(Host& host, Task task);
@@ -71,7 +71,7 @@ class Schedule {
  private:
   void update_alone(Host& host);
   std::optional<Time> ready_at(const Host& host) const;
-  void adopt_manners(Host& host, const storage::UrlRow& url) const;
+  void adopt_politeness(Host& host, const storage::UrlRow& url) const;
   Task take_task(Host& host, Time now);
 
   const Policy& policy_;

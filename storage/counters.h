@@ -8,6 +8,7 @@
 
 namespace storage {
 
+// `left_out` stores the reasons by their numbers, which therefore must not change.
 enum class Counter : uint8_t {
   seen,     // URLs admitted, which is also the highest row
   fetched,  // URLs with a whole answer, of any status

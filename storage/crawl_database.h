@@ -7,6 +7,7 @@
 
 #include "storage/crawl_reader.h"
 #include "storage/host_queues.h"
+#include "storage/migration.h"
 
 namespace storage {
 
@@ -16,7 +17,7 @@ class CrawlDatabase : public CrawlReader {
   static void create(const std::filesystem::path& path);
 
   // Migrates a database of an older format.
-  explicit CrawlDatabase(const std::filesystem::path& path);
+  explicit CrawlDatabase(const std::filesystem::path& path, const MigrationProgress& progress = {});
 
   void set_cache_size(size_t bytes);
   HostQueues& queues() { return queues_; }
@@ -29,11 +30,15 @@ class CrawlDatabase : public CrawlReader {
   void checkpoint();
 
   void set_property(std::string_view name, std::string_view value);
+  void set_property(std::string_view name, int64_t value) {
+    set_property(name, std::to_string(value));
+  }
   // False if the job already has this very chunk.
   bool add_seeds(std::string_view lines, bool typed);
 
-  // Writes a batch's URLs, results, setbacks, hosts and notes.
+  // Writes all of a batch but its records and counters.
   void write(const Batch& batch);
+  void write(const Fact& fact);
   void write(std::span<const WarcRow> warcs);
   void write(const Counters& counters);
 
@@ -58,13 +63,10 @@ class CrawlDatabase : public CrawlReader {
   int64_t requeue_failed(Counters& counters);
   int64_t requeue_skipped(Counters& counters);
 
-  // Queues every URL again, and keeps the results so far as earlier ones.
+  // Queues every URL again, keeps the results so far as earlier ones, and forgets each robots.txt.
   void begin_pass();
-  void forget_notes(std::string_view prefix);
 
  private:
-  void write_urls(std::span<const UrlRow> urls);
-  void write_page(const Page& page);
   int64_t requeue_all(const char* sql, Counters& counters);
 
   HostQueues queues_{connection_};

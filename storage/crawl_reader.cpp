@@ -4,81 +4,62 @@
 
 #include <stdexcept>
 
-// Queries that give a Result, or a PageRow, begin with these columns.
-#define RESULT_COLUMNS                                                                          \
-  "r.outcome, r.status, r.error, r.warning, r.content_type, r.bytes, r.redirect, "              \
-  "r.redirect_url, r.title, r.digest, r.fetched_at, r.signals, r.warc, r.warc_offset, "         \
-  "r.warc_length, r.change, r.original, r.etag, r.last_modified, r.rules, r.depth, r.latency, " \
-  "r.id, r.marks"
-#define SETBACK_COLUMNS \
-  "1, r.status, r.error, '', '', 0, '', 0, '', '', r.at, 0, 0, 0, 0, 0, 0, '', '', 0, 0, 0, 0, 0"
-#define REFERRER "coalesce(u.remote_referrer, (SELECT url FROM urls WHERE id = u.referrer))"
-#define PAGE_COLUMNS ", u.id, u.url, u.depth, " REFERRER ", u.kind, u.hops"
-#define LEFT_OUT_ROWS                                                                       \
-  "SELECT l.url, l.referrer, l.depth, l.hops, l.kind, l.reason, l.guard, l.id, u.url FROM " \
-  "left_out l LEFT JOIN urls u ON u.id = l.referrer "
-#define URL_COLUMNS "u.id, u.host, u.url, u.referrer, u.depth, u.hops, u.kind"
+#include "storage/migration.h"
 
 namespace storage {
 namespace {
 
-WallTime time_at(const Query& query, int column) {
-  return WallTime(query.number<std::chrono::milliseconds>(column));
+// Each reads the columns that its comment names, which schema.cpp defines.
+
+// $result
+Result read_result(Query& query) {
+  auto result = query.read_row<Result>();
+  query.read(result.id);
+  return result;
 }
 
-Result read_result(const Query& query) {
-  return {.outcome = query.number<Outcome>(0),
-          .status = query.number<int>(1),
-          .error = std::string(query.text(2)),
-          .warning = std::string(query.text(3)),
-          .content_type = std::string(query.text(4)),
-          .bytes = query.number<uint64_t>(5),
-          .redirect = std::string(query.text(6)),
-          .redirect_row = query.number(7),
-          .title = std::string(query.text(8)),
-          .digest = std::string(query.text(9)),
-          .fetched_at = time_at(query, 10),
-          .signals = query.number<uint8_t>(11),
-          .marks = query.number<uint8_t>(23),
-          .place = {query.number(12), query.number<uint64_t>(13), query.number<uint64_t>(14)},
-          .change = query.number<Change>(15),
-          .original = query.number(16),
-          .etag = std::string(query.text(17)),
-          .last_modified = std::string(query.text(18)),
-          .rules = query.number(19),
-          .depth = query.number<uint32_t>(20),
-          .latency = query.number<std::chrono::microseconds>(21),
-          .id = query.number(22)};
+// $failed_try
+Result read_failed_try(Query& query) {
+  auto failed = query.read_row<FailedTry>();
+  return {.outcome = Outcome::failed,
+          .status = failed.status,
+          .reason = failed.reason,
+          .error = std::move(failed.error),
+          .fetched_at = failed.at};
 }
 
-PageRow read_page(const Query& query) {
-  return {query.number(24),           std::string(query.text(25)),
-          query.number<uint32_t>(26), std::string(query.text(27)),
-          query.number<UrlKind>(28),  query.number<uint8_t>(29),
-          read_result(query)};
-}
-constexpr int column_after_page = 30;
-
-UrlRow read_url(const Query& query) {
-  return {query.number(0),         query.number(1),           std::string(query.text(2)),
-          query.number(3),         query.number<uint32_t>(4), query.number<uint8_t>(5),
-          query.number<UrlKind>(6)};
+// $url_of_page, and then one of the two above
+template <Result (*read)(Query&) = read_result>
+PageRow read_page(Query& query) {
+  PageRow page;
+  query.read(page.row, page.url, page.depth, page.referrer, page.kind, page.hops);
+  page.result = read(query);
+  return page;
 }
 
-std::vector<LeftOutRow> read_left_out(Query&& found) {
-  std::vector<LeftOutRow> rows;
-  while (found.next()) {
-    const auto* reason = std::find(counter_names.begin(), counter_names.end(), found.text(5));
-    rows.push_back({{{.url = std::string(found.text(0)),
-                      .referrer = found.number(1),
-                      .depth = found.number<uint32_t>(2),
-                      .hops = found.number<uint8_t>(3),
-                      .kind = found.number<UrlKind>(4)},
-                     static_cast<Counter>(reason - counter_names.begin()),
-                     std::string(found.text(6))},
-                    found.number(7),
-                    std::string(found.text(8))});
-  }
+// $url
+UrlRow read_url(Query& query) {
+  auto url = query.read_row<UrlRow>();
+  query.read(url.priority);
+  return url;
+}
+
+// $left_out, l.id, u.url
+LeftOutRow read_left_out(Query& query) {
+  LeftOutRow link{query.read_row<LeftOut>()};
+  query.read(link.id, link.referrer_url);
+  return link;
+}
+
+template <class T>
+std::optional<T> first_of(Query&& found, T (*read)(Query&)) {
+  return found.next() ? std::optional(read(found)) : std::nullopt;
+}
+
+template <class T>
+std::vector<T> all_of(Query&& found, T (*read)(Query&)) {
+  std::vector<T> rows;
+  while (found.next()) rows.push_back(read(found));
   return rows;
 }
 
@@ -86,7 +67,7 @@ std::vector<LeftOutRow> read_left_out(Query&& found) {
 
 CrawlReader::CrawlReader(const std::filesystem::path& path, Connection::Access access)
     : connection_(path, access) {
-  connection_.define("is_passing_error", is_passing_error);
+  define_names(connection_);
   if (connection_.number("PRAGMA application_id") != application_id) {
     throw std::runtime_error(fmt::format("{} is not a bloomcrawl database", path.string()));
   }
@@ -109,28 +90,6 @@ int64_t CrawlReader::number_property(std::string_view name) {
   return connection_.number("SELECT value FROM properties WHERE name = ?", name);
 }
 
-std::optional<std::string> CrawlReader::note(std::string_view key) {
-  Query found = connection_.query("SELECT value FROM notes WHERE key = ?", key);
-  if (!found.next()) return std::nullopt;
-  return std::string(found.text(0));
-}
-
-std::vector<std::string> CrawlReader::notes_under(std::string_view prefix, size_t limit) {
-  Query found = connection_.query(
-      "SELECT value FROM notes WHERE key >= ?1 AND key < ?1 || x'ff' ORDER BY key LIMIT ?2", prefix,
-      limit);
-  std::vector<std::string> values;
-  while (found.next()) values.emplace_back(found.text(0));
-  return values;
-}
-
-void CrawlReader::for_each_note(std::string_view prefix,
-                                const std::function<void(std::string_view)>& take) {
-  Query found =
-      connection_.query("SELECT value FROM notes WHERE key >= ?1 AND key < ?1 || x'ff'", prefix);
-  while (found.next()) take(found.text(0));
-}
-
 Counters CrawlReader::counters() {
   Counters counters;
   Query found = connection_.query("SELECT name, value FROM counters");
@@ -144,10 +103,7 @@ Counters CrawlReader::counters() {
 
 std::vector<WarcRow> CrawlReader::warcs() {
   std::vector<WarcRow> warcs;
-  Query found = connection_.query("SELECT id, name, length FROM warcs ORDER BY id");
-  while (found.next()) {
-    warcs.push_back({found.number(0), std::string(found.text(1)), found.number<uint64_t>(2)});
-  }
+  for_each<WarcRow>([&](WarcRow warc) { warcs.push_back(std::move(warc)); });
   return warcs;
 }
 
@@ -159,9 +115,7 @@ std::optional<SeedChunk> CrawlReader::seed_chunk_after(int64_t id) {
 }
 
 std::optional<UrlRow> CrawlReader::url(Row row) {
-  Query found = connection_.query("SELECT " URL_COLUMNS " FROM urls u WHERE id = ?", row);
-  if (!found.next()) return std::nullopt;
-  return read_url(found);
+  return first_of(connection_.query("SELECT $url FROM urls u WHERE id = ?", row), read_url);
 }
 
 void CrawlReader::for_each_url(Row after, const std::function<bool(Row, std::string_view)>& take) {
@@ -177,118 +131,100 @@ void CrawlReader::for_each_url(Row after, const std::function<bool(Row, std::str
 }
 
 std::vector<UrlRow> CrawlReader::urls_after(Row row) {
-  Query found = connection_.query(
-      "SELECT " URL_COLUMNS " FROM urls u WHERE id > ? ORDER BY id LIMIT 1000", row);
-  std::vector<UrlRow> slice;
-  while (found.next()) slice.push_back(read_url(found));
-  return slice;
+  return all_of(
+      connection_.query("SELECT $url FROM urls u WHERE id > ? ORDER BY id LIMIT 1000", row),
+      read_url);
 }
 
+#define LEFT_OUT \
+  "SELECT $left_out, l.id, u.url FROM left_out l LEFT JOIN urls u ON u.id = l.referrer "
+#define PAGES "FROM results r CROSS JOIN urls u ON u.id = r.url "
+
 std::vector<LeftOutRow> CrawlReader::left_out_to_judge(int64_t after) {
-  return read_left_out(connection_.query(
-      LEFT_OUT_ROWS "WHERE l.id > ? AND l.id <= ? ORDER BY l.id LIMIT 256",
-      std::max(after, number_property("left_out_judged")), number_property("left_out_to_judge")));
+  return all_of(connection_.query(LEFT_OUT "WHERE l.id > ? AND l.id <= ? ORDER BY l.id LIMIT 256",
+                                  std::max(after, number_property("left_out_judged")),
+                                  number_property("left_out_to_judge")),
+                read_left_out);
 }
 
 std::optional<LeftOutRow> CrawlReader::left_out(std::string_view url) {
-  const auto rows =
-      read_left_out(connection_.query(LEFT_OUT_ROWS "WHERE l.url = ? ORDER BY l.id LIMIT 1", url));
-  if (rows.empty()) return std::nullopt;
-  return rows[0];
+  return first_of(connection_.query(LEFT_OUT "WHERE l.url = ? ORDER BY l.id", url), read_left_out);
 }
 
 std::vector<LeftOutRow> CrawlReader::left_out_after(int64_t after) {
-  return read_left_out(
-      connection_.query(LEFT_OUT_ROWS "WHERE l.id > ? ORDER BY l.id LIMIT 256", after));
+  return all_of(connection_.query(LEFT_OUT "WHERE l.id > ? ORDER BY l.id LIMIT 256", after),
+                read_left_out);
 }
 
 std::vector<LeftOutRow> CrawlReader::first_left_out_for(Counter reason) {
-  return read_left_out(connection_.query(LEFT_OUT_ROWS "WHERE l.reason = ? ORDER BY l.id LIMIT 256",
-                                         counter_names[static_cast<size_t>(reason)]));
+  return all_of(connection_.query(LEFT_OUT "WHERE l.reason = ? ORDER BY l.id LIMIT 256", reason),
+                read_left_out);
 }
 
 std::optional<Result> CrawlReader::final_result(Row row) {
-  Query found = connection_.query(
-      "SELECT " RESULT_COLUMNS " FROM results r WHERE url = ? AND outcome < 3", row);
-  if (!found.next()) return std::nullopt;
-  return read_result(found);
+  return first_of(
+      connection_.query("SELECT $result FROM results r WHERE url = ? AND outcome $stands", row),
+      read_result);
 }
 
 std::optional<Result> CrawlReader::result(Row row) {
   if (std::optional<Result> result = final_result(row)) return result;
-  Query found = connection_.query("SELECT " SETBACK_COLUMNS " FROM setbacks r WHERE url = ?", row);
-  if (!found.next()) return std::nullopt;
-  return read_result(found);
+  return first_of(connection_.query("SELECT $failed_try FROM failed_tries f WHERE url = ?", row),
+                  read_failed_try);
 }
 
 bool CrawlReader::is_queued(const UrlRow& url) {
-  return connection_.number("SELECT 1 FROM whole_queue WHERE host = ? AND depth = ? AND url = ?",
-                            url.host, url.depth, url.row) != 0;
+  return connection_.number("SELECT 1 FROM whole_queue WHERE host = ? AND rank = ? AND url = ?",
+                            url.host, url.rank(), url.row) != 0;
 }
 
-void CrawlReader::for_each_page(const char* sql, int64_t after,
+void CrawlReader::for_each_page(const char* sql, PageRow (*read)(Query&), int64_t after,
                                 const std::function<bool(const PageRow&)>& take) {
   std::vector<PageRow> slice;
   do {
     slice.clear();
-    {
-      // The read ends before `take` runs, which may wait long on a pipe.
-      Query found = connection_.query(sql, after);
-      while (found.next()) {
-        slice.push_back(read_page(found));
-        after = found.number(column_after_page);
-      }
-    }
-    for (const PageRow& page : slice) {
-      if (!take(page)) return;
-    }
-  } while (!slice.empty());
+    // The read ends before `take` runs, which may wait long on a pipe.
+    for (Query found = connection_.query(sql, after); found.next(); found.read(after))
+      slice.push_back(read(found));
+  } while (!slice.empty() && std::ranges::all_of(slice, std::cref(take)));
 }
 
 void CrawlReader::for_each_result(const std::function<bool(const PageRow&)>& take) {
-  for_each_page("SELECT " RESULT_COLUMNS PAGE_COLUMNS
-                ", r.id FROM results r CROSS JOIN urls u ON u.id = r.url "
-                "WHERE r.id > ? AND r.outcome < 3 ORDER BY r.id LIMIT 1000",
-                0, take);
+  for_each_page("SELECT $url_of_page, $result, r.id " PAGES
+                "WHERE r.id > ? AND r.outcome $stands ORDER BY r.id LIMIT 1000",
+                read_page, 0, take);
 }
 
 void CrawlReader::for_each_stored(int64_t after, const std::function<bool(const PageRow&)>& take) {
-  for_each_page("SELECT " RESULT_COLUMNS PAGE_COLUMNS
-                ", r.id FROM results r CROSS JOIN urls u ON u.id = r.url "
-                "WHERE r.id > ? AND r.warc != 0 AND NOT (r.original != 0 AND r.change = 3) ORDER "
-                "BY r.id LIMIT 1000",
-                after, take);
+  for_each_page(
+      "SELECT $url_of_page, $result, r.id " PAGES
+      "WHERE r.id > ? AND r.warc != 0 AND NOT (r.original != 0 AND r.change = $unchanged) "
+      "ORDER BY r.id LIMIT 1000",
+      read_page, after, take);
 }
 
 std::vector<PageRow> CrawlReader::latest_stored(int64_t after, int64_t last) {
-  Query found = connection_.query(
-      "SELECT " RESULT_COLUMNS PAGE_COLUMNS
-      " FROM results r CROSS JOIN urls u ON u.id = r.url "
-      "WHERE r.id > ?1 AND r.id <= ?2 AND r.warc != 0 AND (r.outcome = 0 OR r.outcome = 4 AND NOT "
-      "EXISTS "
-      "(SELECT 1 FROM results n WHERE n.url = r.url AND n.id > r.id AND n.id <= ?2 AND (n.outcome "
-      "IN (2, 4) OR "
-      "n.outcome = 0 AND NOT is_passing_error(n.status)))) ORDER BY r.id LIMIT 256",
-      after, last);
-  std::vector<PageRow> slice;
-  while (found.next()) slice.push_back(read_page(found));
-  return slice;
+  return all_of(connection_.query("SELECT $url_of_page, $result " PAGES R"sql(
+      WHERE r.id > ?1 AND r.id <= ?2 AND r.warc != 0
+        AND (r.outcome = $fetched OR r.outcome = $earlier AND NOT EXISTS (
+          SELECT 1 FROM results n WHERE n.url = r.url AND n.id > r.id AND n.id <= ?2
+            AND (n.outcome IN ($skipped, $earlier)
+              OR n.outcome = $fetched AND NOT is_passing_error(n.status))))
+      ORDER BY r.id LIMIT 256)sql",
+                                  after, last),
+                read_page<>);
 }
 
 PageRow CrawlReader::stored(int64_t result) {
-  Query found =
-      connection_.query("SELECT " RESULT_COLUMNS PAGE_COLUMNS
-                        " FROM results r CROSS JOIN urls u ON u.id = r.url WHERE r.id = ?",
-                        result);
+  Query found = connection_.query("SELECT $url_of_page, $result " PAGES "WHERE r.id = ?", result);
   if (!found.next()) throw std::runtime_error(fmt::format("the database lacks result {}", result));
   return read_page(found);
 }
 
 WarcPlace CrawlReader::first_stored_as(Row row, int status, std::string_view digest) {
   Query found = connection_.query(
-      "SELECT " RESULT_COLUMNS
-      " FROM results r WHERE url = ? AND digest = ? AND status = ? ORDER BY id LIMIT 1",
-      row, digest, status);
+      "SELECT $result FROM results r WHERE url = ? AND digest = ? AND status = ? ORDER BY id", row,
+      digest, status);
   if (!found.next()) throw std::runtime_error(fmt::format("the database lacks {}", digest));
   return read_result(found).place;
 }
@@ -298,50 +234,48 @@ int64_t CrawlReader::last_result() {
 }
 
 std::optional<Result> CrawlReader::earlier_result(Row row) {
-  Query found =
-      connection_.query("SELECT " RESULT_COLUMNS
-                        " FROM results r WHERE url = ? AND outcome = 4 ORDER BY id DESC LIMIT 1",
-                        row);
-  if (!found.next()) return std::nullopt;
-  return read_result(found);
+  return first_of(
+      connection_.query(
+          "SELECT $result FROM results r WHERE url = ? AND outcome = $earlier ORDER BY id DESC",
+          row),
+      read_result);
 }
 
-void CrawlReader::for_each_setback(const std::function<bool(const PageRow&)>& take) {
-  for_each_page("SELECT " SETBACK_COLUMNS PAGE_COLUMNS
-                ", r.url FROM setbacks r CROSS JOIN urls u ON u.id = r.url "
-                "WHERE r.url > ? ORDER BY r.url LIMIT 1000",
-                0, take);
+void CrawlReader::for_each_failed_try(const std::function<bool(const PageRow&)>& take) {
+  for_each_page(
+      "SELECT $url_of_page, $failed_try, f.url FROM failed_tries f CROSS JOIN urls u "
+      "ON u.id = f.url WHERE f.url > ? ORDER BY f.url LIMIT 1000",
+      read_page<read_failed_try>, 0, take);
 }
 
 void CrawlReader::for_each_queued(std::span<const HostId> hosts,
                                   const std::function<void(HostId, const PageRow&)>& take) {
   const std::string list = fmt::format("[{}]", fmt::join(hosts, ","));
   Query found = connection_.query(
-      "SELECT " SETBACK_COLUMNS PAGE_COLUMNS
-      ", u.host FROM (SELECT url FROM queue WHERE host IN (SELECT value FROM json_each(?1)) "
+      "SELECT u.host, $url_of_page, $failed_try "
+      "FROM (SELECT url FROM queue WHERE host IN (SELECT value FROM json_each(?1)) "
       "UNION ALL SELECT url FROM arrivals WHERE host IN (SELECT value FROM json_each(?1))) q "
-      "CROSS JOIN urls u ON u.id = q.url LEFT JOIN setbacks r ON r.url = q.url",
+      "CROSS JOIN urls u ON u.id = q.url LEFT JOIN failed_tries f ON f.url = q.url",
       list);
-  while (found.next()) take(found.number(column_after_page), read_page(found));
+  for (HostId host = 0; found.next();) {
+    found.read(host);
+    take(host, read_page<read_failed_try>(found));
+  }
 }
 
 std::optional<PageRow> CrawlReader::first_loss() {
-  Query found = connection_.query("SELECT " RESULT_COLUMNS PAGE_COLUMNS
-                                  " FROM results r CROSS JOIN urls u ON u.id = r.url "
-                                  "WHERE r.outcome IN (1, 2) ORDER BY r.id LIMIT 1");
-  if (!found.next()) return std::nullopt;
-  return read_page(found);
+  return first_of(connection_.query("SELECT $url_of_page, $result " PAGES
+                                    "WHERE r.outcome IN ($failed, $skipped) ORDER BY r.id"),
+                  read_page<>);
 }
 
-std::vector<PageRow> CrawlReader::first_skipped(std::string_view reason) {
-  Query found = connection_.query(
-      "SELECT " RESULT_COLUMNS PAGE_COLUMNS
-      " FROM results r CROSS JOIN urls u ON u.id = r.url "
-      "WHERE r.outcome = 2 AND instr(r.error, ?) = 1 AND u.kind != 3 ORDER BY r.id LIMIT 10",
-      reason);
-  std::vector<PageRow> pages;
-  while (found.next()) pages.push_back(read_page(found));
-  return pages;
+std::vector<PageRow> CrawlReader::first_skipped(Reason reason) {
+  return all_of(
+      connection_.query(
+          "SELECT $url_of_page, $result " PAGES
+          "WHERE r.outcome = $skipped AND r.reason = ? AND u.kind != $guess ORDER BY r.id LIMIT 10",
+          reason),
+      read_page<>);
 }
 
 int64_t CrawlReader::times_fetched(Row row) {
@@ -352,13 +286,14 @@ int64_t CrawlReader::times_fetched(Row row) {
 std::vector<Row> CrawlReader::redirects_to(Row row) {
   std::vector<Row> sources;
   Query found = connection_.query(
-      "SELECT url FROM results WHERE redirect_url = ? AND redirect_url != 0 AND outcome < 3", row);
+      "SELECT url FROM results WHERE redirect_url = ? AND redirect_url != 0 AND outcome $stands",
+      row);
   while (found.next()) sources.push_back(found.number(0));
   return sources;
 }
 
 std::string CrawlReader::referrer_of(Row row) {
-  Query found = connection_.query("SELECT " REFERRER " FROM urls u WHERE id = ?", row);
+  Query found = connection_.query("SELECT $referrer FROM urls u WHERE id = ?", row);
   return found.next() ? std::string(found.text(0)) : std::string();
 }
 
@@ -394,25 +329,6 @@ Parcel CrawlReader::parcel(const std::string& worker, int64_t number) {
   return {.to = worker, .lines = std::string(found.text(0)), .epoch = found.number(1)};
 }
 
-std::optional<HostRow> CrawlReader::host(HostId id) {
-  Query found = connection_.query(
-      "SELECT pages, last_request, crawl_delay, paused_until, run, failures, stalled, retry_at, "
-      "last_served "
-      "FROM hosts WHERE id = ?",
-      id);
-  if (!found.next()) return std::nullopt;
-  return HostRow{.id = id,
-                 .pages = found.number(0),
-                 .last_request = time_at(found, 1),
-                 .crawl_delay = found.number<std::chrono::milliseconds>(2),
-                 .paused_until = time_at(found, 3),
-                 .run = found.number(4),
-                 .failures = found.number<int>(5),
-                 .stalled = found.number<bool>(6),
-                 .retry_at = time_at(found, 7),
-                 .last_served = found.number(8)};
-}
-
 std::vector<std::string> CrawlReader::inconsistencies() {
   std::vector<std::string> faults;
   for (Query found = connection_.query("PRAGMA quick_check(10)"); found.next();) {
@@ -430,23 +346,24 @@ std::vector<std::string> CrawlReader::inconsistencies() {
   expect("highest URL row", counted[Counter::seen], "SELECT max(id) FROM urls");
   expect("queued URLs", counted.queued(),
          "SELECT count(*) FROM whole_queue q CROSS JOIN urls u "
-         "ON u.id = q.url AND u.host = q.host AND u.depth = q.depth");
+         "ON u.id = q.url AND u.host = q.host AND $rank = q.rank");
   expect("URLs with other workers", counted[Counter::elsewhere], "SELECT count(*) FROM elsewhere");
   expect("fetched URLs", counted[Counter::fetched],
-         "SELECT count(*) FROM results WHERE outcome = 0");
-  expect("failed URLs", counted[Counter::failed], "SELECT count(*) FROM results WHERE outcome = 1");
+         "SELECT count(*) FROM results WHERE outcome = $fetched");
+  expect("failed URLs", counted[Counter::failed],
+         "SELECT count(*) FROM results WHERE outcome = $failed");
   expect("skipped URLs", counted[Counter::skipped],
-         "SELECT count(*) FROM results WHERE outcome = 2");
+         "SELECT count(*) FROM results WHERE outcome = $skipped");
   expect("URLs with two final results", 0,
          "SELECT count(*) FROM "
-         "(SELECT 1 FROM results WHERE outcome < 3 GROUP BY url HAVING count(*) > 1)");
+         "(SELECT 1 FROM results WHERE outcome $stands GROUP BY url HAVING count(*) > 1)");
   expect(
       "revisits without their original", 0,
       "SELECT count(*) FROM results r WHERE original != 0 AND NOT EXISTS (SELECT 1 FROM results o "
       "WHERE o.id = r.original AND o.original = 0 AND o.warc != 0 AND o.digest = r.digest)");
   expect("URLs both finished and queued", 0,
          "SELECT count(*) FROM results r CROSS JOIN urls u ON u.id = r.url CROSS JOIN queue q "
-         "ON q.host = u.host AND q.depth = u.depth AND q.url = u.id WHERE r.outcome < 3");
+         "ON q.host = u.host AND q.rank = $rank AND q.url = u.id WHERE r.outcome $stands");
   return faults;
 }
 

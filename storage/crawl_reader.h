@@ -51,9 +51,22 @@ class CrawlReader {
   // Empty, or 0, for a name that was never set.
   std::string property(std::string_view name);
   int64_t number_property(std::string_view name);
-  std::optional<std::string> note(std::string_view key);
-  std::vector<std::string> notes_under(std::string_view prefix, size_t limit);
-  void for_each_note(std::string_view prefix, const std::function<void(std::string_view)>& take);
+
+  // The fact or host with this key.
+  template <class R>
+  std::optional<R> find(const auto& key) {
+    static const std::string sql = select<R>("= ?");
+    Query found = connection_.query(sql.c_str(), key);
+    return found.next() ? std::optional(found.read_row<R>()) : std::nullopt;
+  }
+  // The first rows of a table, in the order of their keys.
+  template <class R>
+  void for_each(const auto& take, int64_t limit = -1) {
+    static const std::string sql = select<R>("NOT NULL ORDER BY 1 LIMIT ?");
+    for (Query found = connection_.query(sql.c_str(), limit); found.next();)
+      take(found.read_row<R>());
+  }
+
   Counters counters();
   std::vector<WarcRow> warcs();
   std::optional<SeedChunk> seed_chunk_after(int64_t id);
@@ -84,7 +97,7 @@ class CrawlReader {
 
   // The result that stands for a URL.
   std::optional<Result> final_result(Row row);
-  // That, or else its last setback as a failure.
+  // That, or else its last failed try as a failure.
   std::optional<Result> result(Row row);
   bool is_queued(const UrlRow& url);
   // Every result that stands, in the order of their records, until `take` returns false.
@@ -93,26 +106,26 @@ class CrawlReader {
   // the revisits of unchanged pages.
   void for_each_stored(int64_t after, const std::function<bool(const PageRow&)>& take);
   // The next few stored answers, of ids past `after` and up to `last`. An earlier pass's answer
-  // counts for a URL that has had no telling one since.
+  // counts for a URL that has had no conclusive one since.
   std::vector<PageRow> latest_stored(int64_t after, int64_t last);
   PageRow stored(int64_t result);
   // The records of the first answer in which a URL had this status and payload.
   WarcPlace first_stored_as(Row row, int status, std::string_view digest);
   int64_t last_result();
-  // The last telling answer that an earlier pass got for a URL.
+  // The last conclusive answer that an earlier pass got for a URL.
   std::optional<Result> earlier_result(Row row);
   // From 1.
   int64_t pass() { return number_property("passes_before") + 1; }
-  bool has_setbacks() { return connection_.number("SELECT 1 FROM setbacks LIMIT 1") != 0; }
+  bool has_failed_tries() { return connection_.number("SELECT 1 FROM failed_tries LIMIT 1") != 0; }
   // Every queued URL that was tried, as a failure, until `take` returns false.
-  void for_each_setback(const std::function<bool(const PageRow&)>& take);
+  void for_each_failed_try(const std::function<bool(const PageRow&)>& take);
   // The same for every queued URL of these hosts. One that was not tried has no error.
   void for_each_queued(std::span<const HostId> hosts,
                        const std::function<void(HostId, const PageRow&)>& take);
   // The first URL that failed or was skipped.
   std::optional<PageRow> first_loss();
-  // The first few URLs that a rule took off the queue, with a reason that begins so.
-  std::vector<PageRow> first_skipped(std::string_view reason);
+  // The first few URLs that were taken off the queue for this reason.
+  std::vector<PageRow> first_skipped(Reason reason);
   // In this pass.
   int64_t times_fetched(Row row);
   std::vector<Row> redirects_to(Row row);
@@ -121,8 +134,11 @@ class CrawlReader {
   std::optional<std::string> holder_of(Row row);
   ParcelTotals parcels_to(std::string_view worker, int64_t through = INT64_MAX);
   Parcel parcel(const std::string& worker, int64_t number);
+  Receipt receipt(const std::string& sender) {
+    return find<Receipt>(sender).value_or(Receipt{sender});
+  }
 
-  std::optional<HostRow> host(HostId id);
+  std::optional<HostRow> host(HostId id) { return find<HostRow>(id); }
 
   // Faults of the file itself, and tables that contradict each other. Reads everything.
   std::vector<std::string> inconsistencies();
@@ -133,8 +149,15 @@ class CrawlReader {
   Connection connection_;
 
  private:
+  // `test` is about the first column.
+  template <class R>
+  static std::string select(std::string_view test) {
+    const std::string names = column_names<R>();
+    return "SELECT " + names + " FROM " + std::string(R::table) + " WHERE " +
+           names.substr(0, names.find(',')) + " " + std::string(test);
+  }
   // Runs `sql` on one slice after another. Its last column is the key that orders the slices.
-  void for_each_page(const char* sql, int64_t after,
+  void for_each_page(const char* sql, PageRow (*read)(Query&), int64_t after,
                      const std::function<bool(const PageRow&)>& take);
 };
 

@@ -4,16 +4,12 @@
 #include <limits>
 #include <utility>
 
-#include "storage/bulk_insert.h"
+#include "storage/insert.h"
 
 namespace storage {
 namespace {
 
 constexpr const char* last_row = "SELECT max(id) FROM urls";
-
-QueueKey read_key(const Query& query) {
-  return {query.number(0), query.number<uint32_t>(1), query.number(2)};
-}
 
 }  // namespace
 
@@ -26,14 +22,14 @@ void HostQueues::set_memory(size_t bytes) {
 }
 
 QueueKey HostQueues::key_of(const Arrival& arrival) const {
-  return {arrival.host, arrival.depth, filed_through_ + arrival.rows_past_filed};
+  return {arrival.host, arrival.rank, filed_through_ + arrival.rows_past_filed};
 }
 
 HostQueues::Arrival HostQueues::arrival_of(const QueueKey& key) const {
-  return {key.host, key.depth, static_cast<uint32_t>(key.row - filed_through_), false};
+  return {key.host, key.rank, static_cast<uint32_t>(key.row - filed_through_), false};
 }
 
-HostQueues::Arrivals::iterator HostQueues::first_from(const QueueKey& key) {
+HostQueues::Arrivals::iterator HostQueues::arrival_from(const QueueKey& key) {
   return std::partition_point(arrivals_.begin(), arrivals_.begin() + sorted_,
                               [&](const Arrival& arrival) { return key_of(arrival) < key; });
 }
@@ -52,8 +48,8 @@ void HostQueues::load() {
   filing_host_ = mark("filing_host");
   arrivals_.clear();
   sorted_ = 0;
-  for (Query found = connection_.query("SELECT host, depth, url FROM arrivals"); found.next();) {
-    arrivals_.push_back(arrival_of(read_key(found)));
+  for (Query found = connection_.query("SELECT host, rank, url FROM arrivals"); found.next();) {
+    arrivals_.push_back(arrival_of(found.read_row<QueueKey>()));
   }
   is_loaded_ = true;
 }
@@ -73,19 +69,19 @@ void HostQueues::sort() {
 void HostQueues::add(const QueueKey& key) {
   load();
   if (!is_filed(key)) return arrivals_.push_back(arrival_of(key));
-  connection_.run("INSERT INTO queue VALUES (?, ?, ?)", key.host, key.depth, key.row);
+  insert<QueueKey>(connection_, {&key, 1});
 }
 
 bool HostQueues::remove(const QueueKey& key) {
   load();
   if (is_filed(key)) {
-    return connection_.run("DELETE FROM queue WHERE host = ? AND depth = ? AND url = ?", key.host,
-                           key.depth, key.row) != 0;
+    return connection_.run("DELETE FROM queue WHERE host = ? AND rank = ? AND url = ?", key.host,
+                           key.rank, key.row) != 0;
   }
   constexpr ptrdiff_t most_searched_one_by_one = 1000;
   if (std::ssize(arrivals_) - sorted_ > most_searched_one_by_one) sort();
   const auto is_it = [&](const Arrival& next) { return !next.has_left && key_of(next) == key; };
-  auto found = first_from(key);
+  auto found = arrival_from(key);
   if (found == arrivals_.end() || !is_it(*found)) {
     found = std::find_if(arrivals_.begin() + sorted_, arrivals_.end(), is_it);
     if (found == arrivals_.end()) return false;
@@ -96,7 +92,7 @@ bool HostQueues::remove(const QueueKey& key) {
 
 void HostQueues::add_every_url() {
   connection_.run(
-      "INSERT OR IGNORE INTO queue SELECT host, depth, id FROM urls ORDER BY host, depth, id");
+      "INSERT OR IGNORE INTO queue SELECT host, $rank, id FROM urls u ORDER BY 1, 2, 3");
   filed_through_ = filing_through_ = connection_.number(last_row);
   save_marks();
   forget();
@@ -119,15 +115,12 @@ void HostQueues::file(size_t at_least) {
     filing_through_ = connection_.number(last_row);
     filing_host_ = std::numeric_limits<HostId>::min();
   }
-  static const BulkInsert into_queue("queue", "(?,?,?)");
   std::vector<QueueKey> keys;
   const auto insert_keys = [&] {
-    into_queue.run(
-        connection_, std::span<const QueueKey>(keys),
-        [](Query& insert, const QueueKey& key) { insert.bind(key.host, key.depth, key.row); });
+    insert<QueueKey>(connection_, keys);
     keys.clear();
   };
-  auto next = first_from({filing_host_});
+  auto next = arrival_from({filing_host_});
   for (size_t filed = 0; next != arrivals_.end(); ++next) {
     if (std::exchange(filing_host_, next->host) != next->host && filed >= at_least) break;
     if (next->has_left || key_of(*next).row > filing_through_) continue;
@@ -153,36 +146,56 @@ void HostQueues::save_marks() {
       filed_through_, filing_through_, filing_host_);
 }
 
-std::optional<QueueKey> HostQueues::head_from(HostId id) {
+std::optional<QueueKey> HostQueues::first_from(HostId host, Rank rank) {
   sort();
   std::optional<QueueKey> head;
   Query found = connection_.query(
-      "SELECT host, depth, url FROM queue WHERE host >= ? ORDER BY host, depth, url LIMIT 1", id);
-  if (found.next()) head = read_key(found);
-  const auto arrival = std::find_if(first_from({id}), arrivals_.end(), [&](const Arrival& next) {
-    return !next.has_left || (head && *head < key_of(next));
-  });
+      "SELECT host, rank, url FROM queue WHERE (host, rank) >= (?, ?) ORDER BY host, rank, url",
+      host, rank);
+  if (found.next()) head = found.read_row<QueueKey>();
+  const auto arrival = std::find_if(
+      arrival_from({host, rank}), arrivals_.end(),
+      [&](const Arrival& next) { return !next.has_left || (head && *head < key_of(next)); });
   if (arrival != arrivals_.end() && (!head || key_of(*arrival) < *head)) head = key_of(*arrival);
   return head;
 }
 
 std::vector<QueueKey> HostQueues::front(HostId host, uint32_t max_depth, size_t limit) {
   sort();
+  constexpr Rank last_rank = std::numeric_limits<Rank>::max();
   std::vector<QueueKey> keys;
+  if (max_depth >= ranks_of_a_priority) {
+    append(host, QueueKey().rank, last_rank, limit, keys);
+    return keys;
+  }
+  // One priority after another, with a leap over the URLs of each that are too deep.
+  for (auto next = first_from(host); next && next->host == host;) {
+    const Rank top = next->rank - static_cast<Rank>(next->depth());
+    append(host, top, top + static_cast<Rank>(max_depth), limit, keys);
+    if (keys.size() == limit || top > last_rank - ranks_of_a_priority) break;
+    next = first_from(host, top + ranks_of_a_priority);
+  }
+  return keys;
+}
+
+void HostQueues::append(HostId host, Rank first, Rank last, size_t limit,
+                        std::vector<QueueKey>& keys) {
+  const auto start = std::ssize(keys);
   Query found = connection_.query(
-      "SELECT host, depth, url FROM queue WHERE host = ? AND depth <= ? ORDER BY depth, url", host,
-      max_depth);
-  while (keys.size() < limit && found.next()) keys.push_back(read_key(found));
+      "SELECT host, rank, url FROM queue WHERE host = ? AND rank BETWEEN ? AND ? ORDER BY rank, "
+      "url",
+      host, first, last);
+  while (keys.size() < limit && found.next()) keys.push_back(found.read_row<QueueKey>());
   const size_t filed = keys.size();
-  for (auto arrival = first_from({host});
-       arrival != arrivals_.end() && arrival->host == host && arrival->depth <= max_depth &&
+  for (auto arrival = arrival_from({host, first});
+       arrival != arrivals_.end() && arrival->host == host && arrival->rank <= last &&
        keys.size() < filed + limit;
        ++arrival) {
     if (!arrival->has_left) keys.push_back(key_of(*arrival));
   }
-  std::inplace_merge(keys.begin(), keys.begin() + static_cast<ptrdiff_t>(filed), keys.end());
+  std::inplace_merge(keys.begin() + start, keys.begin() + static_cast<ptrdiff_t>(filed),
+                     keys.end());
   keys.resize(std::min(keys.size(), limit));
-  return keys;
 }
 
 }  // namespace storage

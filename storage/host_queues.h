@@ -1,4 +1,4 @@
-// The URLs that have no result yet, by host, depth and arrival.
+// The URLs that have no result yet, by host, rank and arrival.
 //
 // New URLs fall all over that order, so putting each into the `queue` table would rewrite a page
 // of the table for each. The table therefore covers the URLs up to a row, `filed_through`. Later
@@ -9,6 +9,7 @@
 // long. It is done with the hosts below `filing_host`.
 #pragma once
 
+#include <limits>
 #include <optional>
 #include <vector>
 
@@ -20,14 +21,20 @@ namespace storage {
 // A URL's place in the queues.
 struct QueueKey {
   HostId host = 0;
-  uint32_t depth = 0;
+  Rank rank = std::numeric_limits<Rank>::min();
   Row row = 0;
 
+  uint32_t depth() const { return static_cast<uint32_t>(rank) % ranks_of_a_priority; }
   auto operator<=>(const QueueKey&) const = default;
+
+  static constexpr std::string_view table = "queue";
+  void columns(this auto& self, auto column) {
+    column("host", self.host), column("rank", self.rank), column("url", self.row);
+  }
 };
 
 inline QueueKey queue_key(const UrlRow& url) {
-  return {url.host, url.depth, url.row};
+  return {url.host, url.rank(), url.row};
 }
 
 // Changes belong in a transaction, and come before the change to the URL's other rows.
@@ -48,16 +55,16 @@ class HostQueues {
   // Drops what is in memory, after a transaction was undone.
   void forget() { is_loaded_ = false; }
 
-  // The first URL of the first host at or past `id` that has a queue.
-  std::optional<QueueKey> head_from(HostId id);
-  // The front of a host's queue, breadth first.
+  // The first URL at or past a rank of a host, whichever host it is of.
+  std::optional<QueueKey> first_from(HostId host, Rank rank = QueueKey().rank);
+  // The front of a host's queue, less the URLs that are deeper than `max_depth`.
   std::vector<QueueKey> front(HostId host, uint32_t max_depth, size_t limit);
 
  private:
   // A QueueKey in less room. One that leaves is only marked, until the next sort.
   struct Arrival {
     HostId host;
-    uint32_t depth;
+    Rank rank;
     uint32_t rows_past_filed : 31;
     uint32_t has_left : 1;
   };
@@ -70,7 +77,9 @@ class HostQueues {
   bool is_filed(const QueueKey& key) const;
   QueueKey key_of(const Arrival& arrival) const;
   Arrival arrival_of(const QueueKey& key) const;
-  Arrivals::iterator first_from(const QueueKey& key);
+  Arrivals::iterator arrival_from(const QueueKey& key);
+  // Appends the host's URLs of these ranks, until there are `limit` keys.
+  void append(HostId host, Rank first, Rank last, size_t limit, std::vector<QueueKey>& keys);
 
   Connection& connection_;
   size_t most_arrivals_ = 1 << 16;

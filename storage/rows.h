@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "storage/counters.h"
+#include "storage/facts.h"
 #include "storage/spool.h"
 
 namespace storage {
@@ -25,21 +26,22 @@ inline HostId twin_of(HostId id) {
   return id ^ 1;
 }
 
-using WallTime = std::chrono::sys_time<std::chrono::milliseconds>;
-
-inline WallTime wall_now() {
-  return std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now());
-}
-
 // What a URL is to the job. A guess is a /sitemap.xml that nothing has named, and may not exist.
 enum class UrlKind : uint8_t { page, sitemap, asset, guess };
 
 // A URL that is met as several kinds takes the highest, whatever the order of the meetings. Each
 // kind is fetched and read wherever those below it would be.
-inline int rank_of(UrlKind kind) {
-  constexpr std::array ranks = {/*page=*/1, /*sitemap=*/3, /*asset=*/2, /*guess=*/0};
-  return ranks.at(static_cast<size_t>(kind));
+inline int precedence_of(UrlKind kind) {
+  constexpr std::array places = {/*page=*/1, /*sitemap=*/3, /*asset=*/2, /*guess=*/0};
+  return places.at(static_cast<size_t>(kind));
 }
+
+// A chain of redirects, or of sitemaps within sitemaps, is followed this far.
+inline constexpr int most_hops = 20;
+
+// Orders a host's queue, lowest first: by priority, and then by depth.
+using Rank = int32_t;
+inline constexpr Rank ranks_of_a_priority = 1 << 24;
 
 struct UrlRow {
   Row row = 0;
@@ -49,9 +51,18 @@ struct UrlRow {
   uint32_t depth = 0;
   uint8_t hops = 0;  // redirects, nested sitemaps and assets since the last link
   UrlKind kind = UrlKind::page;
-  std::string remote_referrer;  // in place of a row, if another worker found it; not read back
+  std::string remote_referrer;  // in place of a row, if another worker found it
+  int8_t priority = 0;          // higher comes first; any but 0 has a row in `priorities`
 
   bool is_seed() const { return depth == 0 && hops == 0; }
+  Rank rank() const { return static_cast<Rank>(depth - int64_t{priority} * ranks_of_a_priority); }
+
+  static constexpr std::string_view table = "urls";
+  void columns(this auto& self, auto column) {
+    column("id", self.row), column("host", self.host), column("url", self.url);
+    column("referrer", self.referrer), column("depth", self.depth), column("hops", self.hops);
+    column("kind", self.kind), column("remote_referrer", self.remote_referrer);
+  }
 };
 
 // A link that a rule kept out of the job. It is kept so that it can be explained, and followed once
@@ -60,6 +71,13 @@ struct LeftOut {
   UrlRow link;  // as it would have been admitted, without a row or a host
   Counter reason = Counter::out_of_scope;
   std::string guard;  // what in the link's markup says that it is an action, if anything does
+
+  static constexpr std::string_view table = "left_out";
+  void columns(this auto& self, auto column) {
+    column("url", self.link.url), column("referrer", self.link.referrer);
+    column("depth", self.link.depth), column("hops", self.link.hops);
+    column("kind", self.link.kind), column("reason", self.reason), column("guard", self.guard);
+  }
 };
 
 enum class Outcome : uint8_t {
@@ -70,7 +88,21 @@ enum class Outcome : uint8_t {
   earlier,   // by a later pass, which compares its own result with this one
 };
 
-// Against the last pass that got a telling answer.
+// Why a URL has no page, or why its last try failed. Code decides by this, and the text beside it
+// is for people.
+enum class Reason : uint8_t {
+  none,
+  other,               // the text says what: no whole answer, an error status, a bad redirect
+  retry_after,         // the server named a time to come back
+  private_address,     // the address guard refused it
+  robots_unavailable,  // the host is up, and its robots.txt could not be had
+  robots_forbids,
+  challenge,  // a challenge for bots stands before the page
+  action,     // it looks like an action, and would carry the user's credentials
+  rule,       // another of the job's rules took it off the queue
+};
+
+// Against the last pass that got a conclusive answer, which is any but a passing error.
 enum class Change : uint8_t {
   unknown,
   added,
@@ -106,6 +138,7 @@ struct WarcPlace {
 struct Result {
   Outcome outcome = Outcome::fetched;
   int status = 0;  // 0 when there was no answer
+  Reason reason = Reason::none;
   std::string error;
   std::string warning;
   std::string content_type;
@@ -127,7 +160,27 @@ struct Result {
   uint32_t depth = 0;
   std::chrono::microseconds latency{};  // until the first byte
   int64_t id = 0;                       // results are numbered from 1 as they are committed
+
+  void columns(this auto& self, auto column) {
+    column("outcome", self.outcome), column("status", self.status), column("reason", self.reason);
+    column("error", self.error), column("warning", self.warning);
+    column("content_type", self.content_type), column("bytes", self.bytes);
+    column("redirect", self.redirect), column("redirect_url", self.redirect_row);
+    column("title", self.title), column("digest", self.digest);
+    column("fetched_at", self.fetched_at), column("signals", self.signals);
+    column("marks", self.marks), column("warc", self.place.file);
+    column("warc_offset", self.place.offset), column("warc_length", self.place.length);
+    column("change", self.change), column("original", self.original);
+    column("etag", self.etag, verbatim), column("last_modified", self.last_modified, verbatim);
+    column("rules", self.rules), column("depth", self.depth), column("latency", self.latency);
+  }
 };
+
+// Gives a new URL the next row, and counts it.
+inline Row number(UrlRow& url, Counters& counters) {
+  counters[Counter::deepest] = std::max<int64_t>(counters[Counter::deepest], url.depth);
+  return url.row = ++counters[Counter::seen];
+}
 
 // What a result adds to the counters. A `sign` of -1 takes it back.
 inline void count(Counters& counters, const Result& result, int sign = 1) {
@@ -167,7 +220,7 @@ struct Page {
   Row row = 0;
   HostId host = 0;
   // The next three are as they were when the URL was leased.
-  uint32_t depth = 0;
+  Rank rank = 0;
   bool is_seed = false;
   UrlKind kind = UrlKind::page;
   Result result;
@@ -175,14 +228,26 @@ struct Page {
   bool site_has_cookies = false;
   // If its records may have to give way to a revisit, or are still to be made as one.
   std::unique_ptr<Exchange> exchange;
+
+  static constexpr std::string_view table = "results";
+  void columns(this auto& self, auto column) {
+    column("url", self.row), self.result.columns(column);
+  }
 };
 
 // The last failure of a URL that stays in the queue.
-struct Setback {
+struct FailedTry {
   Row row = 0;
   int status = 0;
+  Reason reason = Reason::other;
   std::string error;
   WallTime at;
+
+  static constexpr std::string_view table = "failed_tries";
+  void columns(this auto& self, auto column) {
+    column("url", self.row), column("status", self.status), column("reason", self.reason);
+    column("error", self.error), column("at", self.at);
+  }
 };
 
 // What politeness must remember of a host that has been asked for something.
@@ -199,18 +264,25 @@ struct HostRow {
   WallTime retry_at;
 
   Row last_served = 0;  // the latest URL that it answered with a 2xx
-};
 
-// Something learnt about a site that must outlast the caches: its robots.txt or its cookies.
-struct Note {
-  std::string key;
-  std::shared_ptr<const std::string> value;
+  static constexpr std::string_view table = "hosts";
+  void columns(this auto& self, auto column) {
+    column("id", self.id), column("pages", self.pages), column("last_request", self.last_request);
+    column("crawl_delay", self.crawl_delay), column("paused_until", self.paused_until);
+    column("run", self.run), column("failures", self.failures), column("stalled", self.stalled);
+    column("retry_at", self.retry_at), column("last_served", self.last_served);
+  }
 };
 
 struct WarcRow {
   int64_t id = 0;
   std::string name;
   uint64_t length = 0;
+
+  static constexpr std::string_view table = "warcs";
+  void columns(this auto& self, auto column) {
+    column("id", self.id), column("name", self.name), column("length", self.length);
+  }
 };
 
 // Lines for another worker of a cluster. A job numbers those to each worker from 1, and keeps them.
@@ -229,9 +301,9 @@ struct Batch {
   std::vector<UrlRow> urls;
   std::vector<Page> pages;
   std::vector<Spool> other_records;
-  std::vector<Setback> setbacks;
+  std::vector<FailedTry> failed_tries;
   std::vector<HostRow> hosts;
-  std::vector<Note> notes;
+  std::vector<std::shared_ptr<const Fact>> facts;
   // Known URLs that were met again, perhaps at a lower depth or as a higher kind.
   std::vector<UrlRow> shortcuts;
   std::vector<LeftOut> left_out;
@@ -251,8 +323,8 @@ struct Batch {
   }
 
   bool empty() const {
-    return urls.empty() && pages.empty() && other_records.empty() && setbacks.empty() &&
-           hosts.empty() && notes.empty() && shortcuts.empty() && parcels.empty() &&
+    return urls.empty() && pages.empty() && other_records.empty() && failed_tries.empty() &&
+           hosts.empty() && facts.empty() && shortcuts.empty() && parcels.empty() &&
            left_out.empty() && !seed_chunks_admitted && !left_out_judged;
   }
 };

@@ -1,4 +1,4 @@
-// The crawl database's tables, and how those of an older format become today's.
+// The crawl database's tables and views. docs/job-folder.md describes them.
 #pragma once
 
 #include "storage/sqlite.h"
@@ -9,12 +9,11 @@ namespace storage {
 inline constexpr int format_version = 2;
 inline constexpr int application_id = 0x626c6d63;  // "blmc"
 
+// Lets statements use names such as $fetched for the stored numbers, and $result for a row type's
+// columns. The rest of this file needs them.
+void define_names(Connection& connection);
 // For an empty database.
 void create_tables(Connection& connection);
-// Brings the database up to today's format. Each step is one transaction, so after a kill or a full
-// disk the job is whole in one version or the next.
-void migrate(Connection& connection);
-// Makes an older database read like today's on this connection, and changes nothing in its file.
-void present_as_current(Connection& connection);
+void create_views(Connection& connection);
 
 }  // namespace storage

@@ -61,6 +61,7 @@ Query::~Query() {
 }
 
 bool Query::next() {
+  read_ = 0;
   const int status = sqlite3_step(statement_);
   if (status != SQLITE_ROW && status != SQLITE_DONE) connection_.fail();
   if (status == SQLITE_DONE) connection_.require_unchanged();
@@ -166,7 +167,8 @@ Connection::~Connection() {
 }
 
 void Connection::script(const std::string& sql) {
-  if (sqlite3_exec(handle_.get(), sql.c_str(), nullptr, nullptr, nullptr) != SQLITE_OK) fail();
+  if (sqlite3_exec(handle_.get(), expanded(sql).c_str(), nullptr, nullptr, nullptr) != SQLITE_OK)
+    fail();
 }
 
 void Connection::define(const char* name, bool (*test)(int)) {
@@ -186,11 +188,24 @@ void Connection::roll_back() noexcept {
 
 sqlite3_stmt* Connection::prepared(const char* sql) {
   sqlite3_stmt*& statement = statements_[sql];
-  if (statement == nullptr && sqlite3_prepare_v3(handle_.get(), sql, -1, SQLITE_PREPARE_PERSISTENT,
-                                                 &statement, nullptr) != SQLITE_OK) {
+  if (statement == nullptr &&
+      sqlite3_prepare_v3(handle_.get(), expanded(sql).c_str(), -1, SQLITE_PREPARE_PERSISTENT,
+                         &statement, nullptr) != SQLITE_OK) {
     fail();
   }
   return statement;
+}
+
+std::string Connection::expanded(std::string_view sql) const {
+  std::string text;
+  while (macros_ != nullptr && sql.contains('$')) {
+    const size_t start = sql.find('$') + 1;
+    const std::string_view name =
+        sql.substr(start, sql.find_first_not_of("abcdefghijklmnopqrstuvwxyz_", start) - start);
+    text.append(sql.substr(0, start - 1)).append(macros_->at(std::string(name)));
+    sql.remove_prefix(start + name.size());
+  }
+  return text.append(sql);
 }
 
 int64_t Connection::changes() const {

@@ -2,10 +2,13 @@
 // Every failure throws std::runtime_error naming the file.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <memory>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <type_traits>
 #include <unordered_map>
@@ -30,6 +33,25 @@ struct Blob {
   std::string_view bytes;
 };
 
+// A row type maps its members to columns in one function, from which statements take the names,
+// and which binds and reads them in the same order:
+//
+//   void columns(this auto& row, auto column) { column("id", row.id); column("url", row.url); }
+//
+// A string is stored as OrNull, or as Verbatim if `verbatim` follows it.
+inline constexpr bool verbatim = true;
+
+// "r.id, r.url" for the prefix "r.".
+template <class R>
+std::string column_names(std::string_view prefix = "") {
+  std::string names;
+  R row;
+  row.columns([&](std::string_view name, const auto&...) {
+    names.append(names.empty() ? "" : ", ").append(prefix).append(name);
+  });
+  return names;
+}
+
 // One run of a prepared statement. Bound text must outlive it; text read from it lasts until
 // next(). Other programs fail on text that is not UTF-8, so ill-formed bytes are bound as U+FFFD.
 class Query {
@@ -45,6 +67,18 @@ class Query {
     return *this;
   }
 
+  template <class R>
+  Query& bind_row(const R& row) {
+    row.columns([this]<class T>(std::string_view, const T& value, bool is_verbatim = false) {
+      if constexpr (std::is_same_v<T, std::string>) {
+        is_verbatim ? bind_one(Verbatim{value}) : bind_one(OrNull{value});
+      } else {
+        bind_one(value);
+      }
+    });
+    return *this;
+  }
+
   // Moves to the next row. False when there is none.
   bool next();
 
@@ -53,6 +87,18 @@ class Query {
     return static_cast<T>(integer(column));
   }
   std::string_view text(int column) const;
+
+  // Reads the row's next columns, in order.
+  template <class... Values>
+  void read(Values&... values) {
+    (read_one(values), ...);
+  }
+  template <class R>
+  R read_row() {
+    R row;
+    row.columns([this](std::string_view, auto& value, auto...) { this->read_one(value); });
+    return row;
+  }
 
  private:
   friend class Connection;
@@ -67,6 +113,14 @@ class Query {
   void bind_one(T value) {
     bind_integer(static_cast<int64_t>(value));
   }
+  template <class Period>
+  void bind_one(std::chrono::duration<int64_t, Period> time) {
+    bind_integer(time.count());
+  }
+  template <class Duration>
+  void bind_one(std::chrono::sys_time<Duration> time) {
+    bind_one(time.time_since_epoch());
+  }
   void bind_one(std::string_view text);
   void bind_one(OrNull value);
   void bind_one(Verbatim value);
@@ -74,9 +128,20 @@ class Query {
   void bind_integer(int64_t value);
   int64_t integer(int column) const;
 
+  template <class T>
+  void read_one(T& value) {
+    value = number<T>(read_++);
+  }
+  template <class Duration>
+  void read_one(std::chrono::sys_time<Duration>& time) {
+    time = std::chrono::sys_time<Duration>(number<Duration>(read_++));
+  }
+  void read_one(std::string& value) { value = text(read_++); }
+
   const Connection& connection_;
   sqlite3_stmt* statement_;
   int bound_ = 0;
+  int read_ = 0;
 };
 
 class Connection {
@@ -114,6 +179,9 @@ class Connection {
   // Runs any number of statements, without keeping them.
   void script(const std::string& sql);
 
+  // In statements and scripts, "$name" then stands for the text of that name.
+  using Macros = std::map<std::string, std::string, std::less<>>;
+  void define(const Macros& macros) { macros_ = &macros; }
   // Lets statements call a test of one integer.
   void define(const char* name, bool (*test)(int));
 
@@ -123,6 +191,7 @@ class Connection {
  private:
   friend class Query;
   sqlite3_stmt* prepared(const char* sql);
+  std::string expanded(std::string_view sql) const;
   int64_t changes() const;
   void open(const std::string& name, int flags);
   void open_without_locks();
@@ -132,6 +201,7 @@ class Connection {
   std::filesystem::path path_;
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> handle_;
   std::unordered_map<const char*, sqlite3_stmt*> statements_;
+  const Macros* macros_ = nullptr;
   // Set if the file is read without locks: the time of its last change.
   std::optional<std::filesystem::file_time_type> unlocked_version_;
 };

@@ -181,7 +181,8 @@ ParserProcess::Attempt ParserProcess::try_once(const PageSource& page,
       send_message(socket_, request) ? receive_message(socket_) : std::nullopt;
   if (reply) attempt.extraction = {std::move(reply->at(0)), std::move(reply->at(1))};
   while (reply && attempt.extraction.fields.size() < options.selections.size()) {
-    if ((reply = receive_message(socket_))) attempt.extraction.fields.push_back(std::move(*reply));
+    reply = receive_message(socket_);
+    if (reply) attempt.extraction.fields.push_back(std::move(*reply));
   }
   if (reply) return attempt;
   const int status = reap();

@@ -11,7 +11,6 @@
 #include "crawler/engine/credentials.h"
 #include "crawler/engine/figures.h"
 #include "crawler/engine/job_state.h"
-#include "crawler/engine/robots_cache.h"
 
 namespace crawler {
 namespace {
@@ -81,8 +80,7 @@ void amend_job(storage::CrawlDatabase& database, const Arguments& arguments, con
       bearing >= Bearing::rules || has_new_seeds ||
       database.property(property::blocklist_stamp) != stamp_of(settings.blocklist);
   if (rules_changed)
-    database.set_property(property::rules,
-                          std::to_string(database.number_property(property::rules) + 1));
+    database.set_property(property::rules, database.number_property(property::rules) + 1);
   if (begins_pass) return;
 
   if (has_pages &&
@@ -138,7 +136,6 @@ bool may_begin_pass(storage::CrawlReader& database, const Settings& settings, Co
 
 void begin_pass(storage::CrawlDatabase& database, Console& console) {
   database.begin_pass();
-  forget_stored_robots(database);
   database.set_property(property::pass_has_ended, "0");
   console.say(fmt::format("Pass {} begins.", database.pass()));
 }

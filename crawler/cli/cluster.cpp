@@ -106,7 +106,7 @@ int leave(const Arguments& arguments) {
     const Statuses statuses = board.statuses();
     for (const std::string& worker : roster.participants()) {
       const bool is_stopped = statuses.contains(worker) ? !statuses.at(worker).is_alive
-                                                        : board.has_been_up_for_a_lease();
+                                                        : board.has_outlasted_old_heartbeats();
       if (is_stopped && board.roster().version == roster.version)
         give_up(worker +
                 " is not running, and sites move only while every worker is: start it, or drop it");
@@ -126,13 +126,13 @@ int leave(const Arguments& arguments) {
 int drop(const Arguments& arguments) {
   const Names names = named_workers(arguments);
   // A worker that was just killed still has its lease, and so may one whose lease Redis has lost.
-  const auto deadline = std::chrono::steady_clock::now() + lease_time() + 1s;
+  const auto deadline = std::chrono::steady_clock::now() + heartbeat_timeout() + 1s;
   for (;; std::this_thread::sleep_for(200ms)) {
     Board board = board_of(arguments);
     const Roster roster = roster_of(board, arguments);
     Statuses statuses = board.statuses();
     const bool may_be_running =
-        !board.has_been_up_for_a_lease() ||
+        !board.has_outlasted_old_heartbeats() ||
         std::any_of(names.begin(), names.end(),
                     [&](const std::string& name) { return statuses[name].is_alive; });
     if (may_be_running && std::chrono::steady_clock::now() < deadline) continue;

@@ -67,7 +67,7 @@ Enrolment::Enrolment(const Settings& own, const storage::JobFolder& folder, bool
   try {
     board_.emplace(RedisAddress::parse(own.secrets.cluster), own.job);
     // Running workers may be about to give the job back to a Redis that has just started.
-    if (!is_member_ && !board_->has_been_up_for_a_lease()) std::this_thread::sleep_for(500ms);
+    if (!is_member_ && !board_->has_outlasted_old_heartbeats()) std::this_thread::sleep_for(500ms);
     Roster found = board_->roster();
     if (found.version == 0 && !has_seeds)
       console.say(fmt::format("Waiting for the job {} to be started.", own.job));
@@ -144,7 +144,7 @@ Roster Enrolment::enter(storage::CrawlDatabase& database, const Arguments& argum
                                  board_ ? board_->last_start(settings.worker) : 0) +
                         1;
   database.transaction([&] {
-    database.set_property(property::starts, std::to_string(start));
+    database.set_property(property::starts, start);
     if (!is_member_) database.set_property(property::awaits_cluster, "1");
   });
   const bool saw_the_end = roster_from(database.property(property::roster)).has_ended;

@@ -24,8 +24,7 @@ namespace {
 void begin_job(storage::CrawlDatabase& database, const Seeds& seeds, Settings& settings,
                Console& console) {
   database.set_property(property::key, std::to_string(dedup::random_key()));
-  database.set_property(property::created,
-                        std::to_string(storage::wall_now().time_since_epoch().count()));
+  database.set_property(property::created, storage::wall_now().time_since_epoch().count());
   store_seeds(seeds, database, settings, console);
 }
 

@@ -118,7 +118,7 @@ class Inquiry {
     if (counters_[Counter::robots] == 0 ||
         (!is_at_the_seeds_ && counters_[Counter::robots] <= pages_))
       return {};
-    const std::vector<PageRow> pages = database_.first_skipped(forbidden_prefix);
+    const std::vector<PageRow> pages = database_.first_skipped(storage::Reason::robots_forbids);
     if (pages.empty()) return {};
     return {fmt::format("{}, such as {:.200}\nIf the site is your own: {} --ignore-robots\n",
                         is_at_the_seeds_
@@ -226,7 +226,8 @@ std::string describe_actions(const storage::JobFolder& folder, storage::CrawlRea
   std::vector<std::string> urls;
   for (LeftOutRow& link : still_left_out(Counter::action, folder, database))
     urls.push_back(std::move(link.link.url));
-  for (PageRow& page : database.first_skipped(action_prefix)) urls.push_back(std::move(page.url));
+  for (PageRow& page : database.first_skipped(storage::Reason::action))
+    urls.push_back(std::move(page.url));
   if (urls.empty()) return "";
   std::string text =
       "These links look like actions, and were not followed with your credentials:\n";

@@ -39,7 +39,7 @@ std::string describe_leftovers(storage::CrawlReader& database, const Settings& s
   }
   std::string examples;
   int count = 0;
-  database.for_each_setback([&](const storage::PageRow& page) {
+  database.for_each_failed_try([&](const storage::PageRow& page) {
     examples += describe_page(page);
     return ++count < 3;
   });

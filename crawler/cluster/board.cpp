@@ -36,7 +36,7 @@ std::string field_of(std::string_view info, const std::string& name) {
 
 }  // namespace
 
-std::chrono::milliseconds lease_time() {
+std::chrono::milliseconds heartbeat_timeout() {
   const char* set = std::getenv("BLOOMCRAWL_LEASE_MS");
   return std::chrono::milliseconds(set != nullptr ? std::atoll(set) : 10'000);
 }
@@ -46,9 +46,9 @@ Board::Board(const RedisAddress& address, const std::string& job)
   const std::string info = redis_.call({"INFO", "server"}).text;
   run_ = field_of(info, "run_id");
   started_ = std::chrono::steady_clock::now() -
-             std::chrono::seconds(std::atoll(field_of(info, "uptime_in_seconds").c_str()));
+             std::chrono::seconds(number_of(field_of(info, "uptime_in_seconds")));
   if (const std::string version = field_of(info, "redis_version");
-      std::atof(version.c_str()) < 6.2) {
+      std::strtod(version.c_str(), nullptr) < 6.2) {
     throw std::runtime_error(fmt::format(
         "Redis at {} has version {}, and a cluster needs 6.2 or later", address.name(), version));
   }
@@ -109,7 +109,7 @@ void Board::ask_to_leave(const std::string& worker, bool is_asked) {
 }
 
 int64_t Board::last_start(const std::string& worker) {
-  return std::atoll(redis_.call({"HGET", key("starts"), worker}).text.c_str());
+  return number_of(redis_.call({"HGET", key("starts"), worker}).text);
 }
 
 Board::Heartbeat Board::renew(const std::string& worker, const std::string& folder, int64_t start,
@@ -117,7 +117,7 @@ Board::Heartbeat Board::renew(const std::string& worker, const std::string& fold
   const Redis::Reply reply =
       redis_.call({"EVAL", renew_script, "4", key("lease:" + worker), key("starts"),
                    key("statuses"), key("roster"), worker, folder, std::to_string(start),
-                   std::to_string(lease_time().count()), status});
+                   std::to_string(heartbeat_timeout().count()), status});
   return {static_cast<Renewal>(reply.items.at(0).number), reply.items.at(1).number};
 }
 

@@ -11,7 +11,7 @@
 namespace crawler {
 
 // A worker that has not renewed its lease for so long can be dropped. The variable is for tests.
-std::chrono::milliseconds lease_time();
+std::chrono::milliseconds heartbeat_timeout();
 
 class Board {
  public:
@@ -19,8 +19,8 @@ class Board {
 
   const std::string& redis_run() const { return run_; }
   // Long enough that a lease from before the start, if it was lost, has run out.
-  bool has_been_up_for_a_lease() const {
-    return std::chrono::steady_clock::now() - started_ > lease_time();
+  bool has_outlasted_old_heartbeats() const {
+    return std::chrono::steady_clock::now() - started_ > heartbeat_timeout();
   }
 
   Roster roster();

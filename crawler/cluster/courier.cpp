@@ -114,7 +114,7 @@ void Courier::serve(Board& board, const std::stop_token& stop) {
     if (!streams || peers != wanted)
       streams.emplace(board, database_, options_.worker, peers = wanted, collected_);
     Cursors received;
-    for (const std::string& peer : peers) received[peer] = Receipt::read(database_, peer).number;
+    for (const std::string& peer : peers) received[peer] = database_.receipt(peer).number;
     const bool has_sent = streams->send() > 0;
 
     // Now and then all is said again, in case Redis was emptied.
@@ -134,7 +134,7 @@ void Courier::serve(Board& board, const std::stop_token& stop) {
     if (!is_current) follow_roster(board);
     {
       const std::lock_guard lock(mutex_);
-      view_.may_fetch_until = now + lease_time() / 2;
+      view_.may_fetch_until = now + heartbeat_timeout() / 2;
       view_.has_backlog = streams->backlog() > most_backlog();
     }
     const bool has_received = fill_inbox(*streams);
@@ -234,7 +234,7 @@ void Courier::watch_the_others(Board& board) {
   Names absent = roster_.has_ended ? Names() : roster_.participants();
   std::erase_if(absent, [&](const std::string& worker) {
     return statuses.contains(worker) ? statuses.at(worker).is_alive
-                                     : !board.has_been_up_for_a_lease();
+                                     : !board.has_outlasted_old_heartbeats();
   });
   if (const std::string names = fmt::format("{}", fmt::join(absent, ", "));
       std::exchange(absent_, names) != names && !names.empty()) {

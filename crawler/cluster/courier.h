@@ -74,7 +74,7 @@ class Courier {
   storage::CrawlReader database_;
   Roster roster_;
   bool may_join_;
-  std::map<std::string, Receipt> collected_;
+  std::map<std::string, storage::Receipt> collected_;
   std::deque<std::pair<Clock::time_point, int64_t>> fetched_lately_;
   Clock::time_point next_watch_;
   std::string absent_;

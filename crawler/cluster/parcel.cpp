@@ -11,8 +11,8 @@ namespace crawler {
 namespace {
 
 template <class Number>
-Number take_number(std::string_view& line) {
-  const std::string_view text = take_until(line, '\t');
+Number take_number(std::string_view& line, char end = '\t') {
+  const std::string_view text = take_until(line, end);
   Number number = 0;
   std::from_chars(text.begin(), text.end(), number);
   return number;
@@ -26,8 +26,11 @@ void append_record(std::string& lines, const Record& record) {
     const storage::HostRow& host = record.host;
     lines += fmt::format("\t{}\t{}\t{}\t", host.pages, host.crawl_delay.count(),
                          host.paused_until.time_since_epoch().count());
-    for (const char c : record.robots)
-      c == '%' || c == '\n' ? append_percent_escape(c, lines) : lines.push_back(c);
+    if (record.robots) {
+      for (const char c : fmt::format("{}\n{}", record.robots->expires.time_since_epoch().count(),
+                                      record.robots->text))
+        c == '%' || c == '\n' ? append_percent_escape(c, lines) : lines.push_back(c);
+    }
   } else {
     lines += fmt::format(FMT_COMPILE("\t{}\t{}\t{}\t"), record.depth, record.hops,
                          static_cast<int>(record.kind));
@@ -38,7 +41,6 @@ void append_record(std::string& lines, const Record& record) {
 
 void for_each_record(std::string_view lines, const std::function<void(const Record&)>& take) {
   using std::chrono::milliseconds;
-  std::string robots;
   while (!lines.empty()) {
     std::string_view line = take_until(lines, '\n');
     if (line.empty()) continue;
@@ -48,7 +50,11 @@ void for_each_record(std::string_view lines, const std::function<void(const Reco
       record.host.pages = take_number<int64_t>(line);
       record.host.crawl_delay = milliseconds(take_number<int64_t>(line));
       record.host.paused_until = storage::WallTime(milliseconds(take_number<int64_t>(line)));
-      record.robots = robots = percent_decode(line);
+      if (const std::string file = percent_decode(line); !file.empty()) {
+        std::string_view text = file;
+        const storage::WallTime expires(milliseconds(take_number<int64_t>(text, '\n')));
+        record.robots = {std::string(record.url), expires, std::string(text)};
+      }
     } else {
       record.depth = take_number<uint32_t>(line);
       record.hops = take_number<uint8_t>(line);

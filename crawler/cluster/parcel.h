@@ -7,7 +7,7 @@
 
 namespace crawler {
 
-// The views are of text without tabs or line feeds, but for `robots`.
+// The views are of text without tabs or line feeds.
 struct Record {
   enum class Type : char {
     link = 'L',
@@ -24,7 +24,7 @@ struct Record {
   std::string_view holder;
 
   storage::HostRow host;
-  std::string_view robots;  // the note that holds its robots.txt
+  std::optional<storage::RobotsFile> robots;
 };
 
 // The whole of the parcel that says: I have handed you all that is yours in this epoch.

@@ -27,6 +27,11 @@ struct RedisAddress {
   std::string name() const { return host + ":" + std::to_string(port); }
 };
 
+// Redis keeps numbers as text. Nil is 0.
+inline int64_t number_of(const std::string& text) {
+  return std::strtoll(text.c_str(), nullptr, 10);
+}
+
 class Redis {
  public:
   // Redis cannot be reached, or cannot serve for now. The connection is of no more use.

@@ -12,26 +12,10 @@ namespace {
 constexpr int64_t most_in_transit = 32;
 constexpr const char* group = "owner";
 
-int64_t number_of(std::string_view text) {
-  return std::atoll(std::string(text).c_str());
-}
-
 }  // namespace
 
-Receipt Receipt::read(storage::CrawlReader& database, const std::string& sender) {
-  const std::string note = database.note("parcels " + sender).value_or("");
-  std::string_view epoch = note;
-  const int64_t number = number_of(take_until(epoch, ' '));
-  return {number, number_of(epoch)};
-}
-
-storage::Note Receipt::note(const std::string& sender) const {
-  return {"parcels " + sender,
-          std::make_shared<const std::string>(fmt::format("{} {}", number, handed_epoch))};
-}
-
 Streams::Streams(Board& board, storage::CrawlReader& database, std::string worker,
-                 const Names& peers, std::map<std::string, Receipt>& collected)
+                 const Names& peers, std::map<std::string, storage::Receipt>& collected)
     : board_(board), database_(database), worker_(std::move(worker)), collected_(collected) {
   for (const std::string& name : peers) peers_[name];
   read_on_from_collected();
@@ -99,8 +83,8 @@ void Streams::rewind() {
 void Streams::read_on_from_collected() {
   std::vector<Redis::Command> commands;
   for (const auto& [name, peer] : peers_) {
-    const Receipt& collected =
-        collected_.try_emplace(name, Receipt::read(database_, name)).first->second;
+    const storage::Receipt& collected =
+        collected_.try_emplace(name, database_.receipt(name)).first->second;
     // A new group has nothing pending from a run that was killed.
     const std::string key = stream(name, worker_);
     commands.push_back({"XGROUP", "DESTROY", key, group});
@@ -126,7 +110,7 @@ std::vector<Delivery> Streams::collect() {
     const auto sender = std::find_if(peers_.begin(), peers_.end(), [&](const auto& peer) {
       return stream(peer.first, worker_) == key;
     });
-    Receipt& collected = collected_.at(sender->first);
+    storage::Receipt& collected = collected_.at(sender->first);
     for (Redis::Reply& entry : found.items.at(1).items) {
       // A repeat; or one past a gap, which makes its sender start the stream anew.
       if (number_of(entry.items.at(0).text) != collected.number + 1) continue;

@@ -10,20 +10,11 @@
 
 namespace crawler {
 
-// How far a worker has got with another's parcels. It is committed with their content, as a note.
-struct Receipt {
-  int64_t number = 0;
-  int64_t handed_epoch = 0;  // the last whose handover has come whole
-
-  static Receipt read(storage::CrawlReader& database, const std::string& sender);
-  storage::Note note(const std::string& sender) const;
-};
-
 struct Delivery {
   std::string sender;
   int64_t epoch = 0;
   std::string lines;
-  Receipt receipt;  // to commit with it
+  storage::Receipt receipt;  // to commit with it
 };
 
 // It lasts as long as one connection. One thread at a time.
@@ -31,7 +22,7 @@ class Streams {
  public:
   // `collected` outlasts it, as the parcels do that were collected and are not committed yet.
   Streams(Board& board, storage::CrawlReader& database, std::string worker, const Names& peers,
-          std::map<std::string, Receipt>& collected);
+          std::map<std::string, storage::Receipt>& collected);
 
   // Returns how many parcels went.
   size_t send();
@@ -64,7 +55,7 @@ class Streams {
   storage::CrawlReader& database_;
   const std::string worker_;
   std::map<std::string, Peer> peers_;
-  std::map<std::string, Receipt>& collected_;
+  std::map<std::string, storage::Receipt>& collected_;
   int64_t backlog_ = 0;
 };
 

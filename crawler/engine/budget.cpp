@@ -49,10 +49,10 @@ Budget divide_memory(const Settings& settings, const Machine& machine, PassKind 
   budget.threads = settings.threads.value_or(at_most(
       machine.cores,
       std::min(2 + (memory - least_memory(2)) / 4 / thread_bytes, machine.open_files / 32)));
-  budget.large_page_workers = at_most(budget.threads, memory / (256 * mib));
+  budget.large_page_threads = at_most(budget.threads, memory / (256 * mib));
   const auto threads = static_cast<uint64_t>(budget.threads);
   const uint64_t fixed = process_bytes + thread_bytes * threads +
-                         large_page_bytes * static_cast<uint64_t>(budget.large_page_workers);
+                         large_page_bytes * static_cast<uint64_t>(budget.large_page_threads);
   // The rest, less a margin for the holes in the heap, in hundredths.
   const uint64_t part = (std::max(memory, fixed + 8 * mib) - fixed) * 9 / 10 / 100;
 
@@ -88,7 +88,7 @@ Budget divide_memory(const Settings& settings, const Machine& machine, PassKind 
   }
 
   // A worker that compares a page is not scanning one, which leaves half of its room free.
-  budget.comparisons = large_page_bytes / 2 * static_cast<uint64_t>(budget.large_page_workers);
+  budget.comparisons = large_page_bytes / 2 * static_cast<uint64_t>(budget.large_page_threads);
   if (pass == PassKind::recrawl) {
     const size_t taken = std::min(budget.filter / 2, 8 * part);
     budget.comparisons += taken;

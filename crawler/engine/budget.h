@@ -10,7 +10,7 @@ namespace crawler {
 
 struct Budget {
   int threads = 0;
-  int large_page_workers = 0;
+  int large_page_threads = 0;
   int connections = 0;
 
   // In bytes.

@@ -12,10 +12,6 @@
 namespace crawler {
 namespace {
 
-std::string note_key(std::string_view site) {
-  return fmt::format("cookies {}", site);
-}
-
 // Domain, path and name.
 auto identity_of(std::string_view line) {
   constexpr std::string_view http_only = "#HttpOnly_";
@@ -52,8 +48,9 @@ bool is_cleared(std::string_view line) {
 CookieJar::Cookies& CookieJar::load(std::string_view site) {
   if (Cookies* cached = cache_.find(site)) return *cached;
   Cookies cookies;
-  const std::string note = notes_ != nullptr ? notes_->get(note_key(site)).value_or("") : "";
-  for (std::string_view lines = note; !lines.empty();)
+  const auto stored =
+      store_ != nullptr ? store_->find<storage::SiteCookies>(std::string(site)) : std::nullopt;
+  for (std::string_view lines = stored ? stored->lines : std::string_view(); !lines.empty();)
     cookies.emplace_back(take_until(lines, '\n'));
   const size_t bytes = memory_of(cookies);
   return cache_.put(site, std::move(cookies), bytes);
@@ -81,7 +78,9 @@ void CookieJar::update(const Url& url, const Cookies& before, const Cookies& aft
   }
   while (memory_of(cookies) > max_cookie_bytes_per_site) cookies.erase(cookies.begin());
   if (cookies == current) return;
-  if (notes_ != nullptr) notes_->put(note_key(site), fmt::format("{}", fmt::join(cookies, "\n")));
+  if (store_ != nullptr)
+    store_->put(
+        storage::SiteCookies{std::string(site), fmt::format("{}", fmt::join(cookies, "\n"))});
   const size_t bytes = memory_of(cookies);
   cache_.put(site, std::move(cookies), bytes);
 }

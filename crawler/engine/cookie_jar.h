@@ -7,9 +7,9 @@
 #include <string>
 #include <vector>
 
-#include "crawler/engine/notes.h"
 #include "crawler/fetch/lru_cache.h"
 #include "crawler/web/url.h"
+#include "storage/site_store.h"
 
 namespace crawler {
 
@@ -25,8 +25,8 @@ class CookieJar {
  public:
   using Cookies = std::vector<std::string>;
 
-  // Without notes, the cookies are in memory alone.
-  CookieJar(Notes* notes, size_t memory) : notes_(notes), cache_(memory) {}
+  // Without a store, the cookies are in memory alone.
+  CookieJar(storage::SiteStore* store, size_t memory) : store_(store), cache_(memory) {}
 
   Cookies for_site_of(const Url& url);
   // Applies the difference between the cookies that a request was lent and those it ended with.
@@ -35,7 +35,7 @@ class CookieJar {
  private:
   Cookies& load(std::string_view site);
 
-  Notes* notes_;
+  storage::SiteStore* store_;
   std::mutex mutex_;
   LruCache<Cookies> cache_;
 };

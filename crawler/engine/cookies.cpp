@@ -108,7 +108,7 @@ std::optional<std::string> cleared_session_cookie(const Visit& visit) {
 }
 
 bool has_missed_a_cookie(const Visit& visit, const Shared& shared) {
-  return is_redirect(visit.response.status) && !visit.is_errand() &&
+  return is_redirect(visit.response.status) && !visit.is_prerequisite() &&
          shared.cookies.for_site_of(visit.url).size() > visit.site_cookies;
 }
 

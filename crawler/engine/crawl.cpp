@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "crawler/engine/content_comparer.h"
-#include "crawler/engine/crew.h"
 #include "crawler/engine/figures.h"
 #include "crawler/engine/interrupted.h"
 #include "crawler/engine/job_state.h"
@@ -12,6 +11,7 @@
 #include "crawler/engine/progress.h"
 #include "crawler/engine/recovery.h"
 #include "crawler/engine/router.h"
+#include "crawler/engine/run_threads.h"
 #include "crawler/engine/walls.h"
 #include "storage/warc_writer.h"
 
@@ -25,17 +25,17 @@ using storage::Counter;
 constexpr auto commit_interval = std::chrono::milliseconds(250);
 constexpr size_t bytes_per_host = sizeof(frontier::Host) + 192;
 
-frontier::Manners manners_toward(std::string_view href, const Settings& settings) {
-  frontier::Manners manners{settings.delay, settings.per_host};
-  if (settings.hosts.empty()) return manners;
+frontier::Politeness politeness_toward(std::string_view href, const Settings& settings) {
+  frontier::Politeness politeness{settings.delay, settings.per_host};
+  if (settings.hosts.empty()) return politeness;
   const Url url = Url::parse(href).value();
   for (const std::string_view name : {url.host(), url.authority()}) {
     if (const auto found = settings.hosts.find(name); found != settings.hosts.end()) {
-      if (found->second.delay) manners.delay = *found->second.delay;
-      manners.per_host = found->second.per_host.value_or(manners.per_host);
+      if (found->second.delay) politeness.delay = *found->second.delay;
+      politeness.per_host = found->second.per_host.value_or(politeness.per_host);
     }
   }
-  return manners;
+  return politeness;
 }
 
 // A page that was fetched as an outside link or as an asset may be within the scope by now.
@@ -53,7 +53,7 @@ void requeue_uncrawled(storage::CrawlDatabase& database, const Scope& scope) {
     return true;
   });
   database.write(counters);
-  database.set_property(property::rules_applied, std::to_string(rules));
+  database.set_property(property::rules_applied, rules);
 }
 
 // Also notes in the database that a run has begun.
@@ -61,14 +61,14 @@ frontier::Policy open_run(const storage::JobFolder& folder, storage::CrawlDataba
                           const Settings& settings, Scope& scope, const Budget& budget,
                           const std::stop_token& stop) {
   frontier::Policy policy{
-      .manners = [&settings](std::string_view url) { return manners_toward(url, settings); },
+      .politeness = [&settings](std::string_view url) { return politeness_toward(url, settings); },
       .retries = settings.retries,
       .obeys_crawl_delay = !settings.ignore_robots,
       .max_pages = settings.max_pages,
       .max_pages_per_host = settings.max_pages_per_host,
       .max_bytes = settings.max_bytes,
       .max_depth = settings.max_depth,
-      .lanes = budget.threads,
+      .fetchers = budget.threads,
       .connections = budget.connections,
       .most_hosts = std::max<size_t>(budget.hosts / bytes_per_host, 4),
       .window_bytes = budget.windows,
@@ -78,7 +78,7 @@ frontier::Policy open_run(const storage::JobFolder& folder, storage::CrawlDataba
       .started_on_wall = storage::wall_now(),
       .follows_crash = database.number_property(property::run_is_open) != 0};
   database.transaction([&] {
-    database.set_property(property::runs, std::to_string(policy.run));
+    database.set_property(property::runs, policy.run);
     database.set_property(property::run_is_open, "1");
     database.set_property(property::pass_has_ended, "0");
     database.set_property(property::lost_session, "");
@@ -86,8 +86,7 @@ frontier::Policy open_run(const storage::JobFolder& folder, storage::CrawlDataba
         database.last_result() > 0) {
       find_known_actions(folder, database, settings, scope, budget.bodies, stop);
       // A page that is unchanged to strangers may show the user more.
-      database.set_property(property::rules,
-                            std::to_string(database.number_property(property::rules) + 1));
+      database.set_property(property::rules, database.number_property(property::rules) + 1);
     }
     database.set_property(property::had_credentials, scope.has_credentials() ? "1" : "0");
     // In a cluster, the page's site may have moved to another worker.
@@ -145,13 +144,13 @@ class Run {
                                                                       spools_, rebuild, stop)
                                         : nullptr),
         policy_(open_run(folder, database, settings, scope_, budget, stop)),
-        frontier_(policy_, database.counters(), [this](int lane) { crew_.wake(lane); }),
-        notes_(folder.database(), frontier_),
-        robots_(notes_, budget.robots),
-        cookies_(&notes_, budget.cookies * 3 / 4),
+        frontier_(policy_, database.counters(), [this](int fetcher) { threads_.wake(fetcher); }),
+        store_(folder.database(), [this](auto fact) { frontier_.put_fact(std::move(fact)); }),
+        robots_(store_, budget.robots),
+        cookies_(&store_, budget.cookies * 3 / 4),
         renewed_cookies_(nullptr, budget.cookies / 4),
         recent_links_(budget.recent_links),
-        walls_(settings, scope_, frontier_, notes_, console, budget.walls),
+        walls_(settings, scope_, frontier_, store_, console, budget.walls),
         comparer_(folder, budget, spools_),
         names_(budget.names),
         shared_{settings,
@@ -165,7 +164,7 @@ class Run {
                 robots_,
                 cookies_,
                 renewed_cookies_,
-                notes_,
+                store_,
                 walls_,
                 comparer_,
                 names_,
@@ -174,7 +173,7 @@ class Run {
                 database.pass() > 1,
                 database.number_property(property::rules),
                 attachments.router},
-        crew_(shared_, scope_.blocklist(), folder.database()) {
+        threads_(shared_, scope_.blocklist(), folder.database()) {
     if (warcs_.bytes_set_aside() == 0) return;
     console.say(
         fmt::format("Set aside {} of uncommitted records in {}; their pages are still to do.",
@@ -184,10 +183,10 @@ class Run {
   Stop crawl(const std::stop_token& stop) {
     const std::shared_ptr<void> routing =
         shared_.router != nullptr ? shared_.router->attach(frontier_) : nullptr;
-    crew_.start();
+    threads_.start();
     const Stop reason = commit_until_stopped(stop);
-    crew_.stop();
-    crew_.check();
+    threads_.stop();
+    threads_.check();
     commit(true);
     seen_->save();
     if (originals_) originals_->save();
@@ -203,7 +202,7 @@ class Run {
     ProgressDisplay display(shared_.console, frontier_, Clock::now());
     for (frontier::Time next_commit = Clock::now() + commit_interval;;) {
       const bool is_urgent = frontier_.wait_for_work(std::min(next_commit, deadline));
-      crew_.check();
+      threads_.check();
       seen_->check();
       if (stop.stop_requested()) return Stop::asked;
       if (!walls_.lost_session().empty()) return Stop::session_lost;
@@ -248,6 +247,7 @@ class Run {
       });
       if (originals_) originals_->committed();
     }
+    store_.committed(batch);
     frontier_.committed(batch, amendments);
     seen_->commit(batch.counters[Counter::seen]);
   }
@@ -255,8 +255,8 @@ class Run {
   void note_filter_fill() {
     next_fill_ = Clock::now() + std::chrono::seconds(10);
     fill_ = seen_->filter_fill();
-    database_.set_property(property::filter_bits, std::to_string(fill_.bits));
-    database_.set_property(property::filter_bits_set, std::to_string(fill_.bits_set));
+    database_.set_property(property::filter_bits, fill_.bits);
+    database_.set_property(property::filter_bits_set, fill_.bits_set);
   }
 
   dedup::FilterFill fill_;
@@ -272,7 +272,7 @@ class Run {
   std::unique_ptr<Originals> originals_;
   const frontier::Policy policy_;
   frontier::Frontier frontier_;
-  Notes notes_;
+  storage::SiteStore store_;
   RobotsCache robots_;
   CookieJar cookies_;
   CookieJar renewed_cookies_;
@@ -281,7 +281,7 @@ class Run {
   ContentComparer comparer_;
   NameCache names_;
   Shared shared_;
-  Crew crew_;
+  RunThreads threads_;
 };
 
 }  // namespace

@@ -5,7 +5,7 @@
 #include "crawler/engine/changes.h"
 #include "crawler/engine/cookies.h"
 #include "crawler/engine/figures.h"
-#include "crawler/engine/robots_errand.h"
+#include "crawler/engine/robots_fetch.h"
 #include "crawler/engine/secrets.h"
 #include "crawler/engine/walls.h"
 #include "storage/file.h"
@@ -36,7 +36,8 @@ uint64_t address_key(const Address& address, uint64_t key) {
 Destination destination_of(const Visit& visit) {
   const storage::UrlKind kind = visit.lease.task.url.kind;
   if (visit.is_witness()) return Destination::document;
-  if (visit.is_errand() || kind == storage::UrlKind::sitemap || kind == storage::UrlKind::guess)
+  if (visit.is_prerequisite() || kind == storage::UrlKind::sitemap ||
+      kind == storage::UrlKind::guess)
     return Destination::other;
   return kind == storage::UrlKind::asset ? Destination::asset : Destination::document;
 }
@@ -47,9 +48,9 @@ Response unsent(Failure failure, std::string error) {
 
 }  // namespace
 
-Fetcher::Fetcher(const Shared& shared, int lane, std::function<void(VisitPointer)> hand_over)
+Fetcher::Fetcher(const Shared& shared, int fetcher, std::function<void(VisitPointer)> hand_over)
     : shared_(shared),
-      lane_(lane),
+      fetcher_(fetcher),
       hand_over_(std::move(hand_over)),
       alarm_(loop_, [this] { turn(); }),
       resolver_(loop_, shared.names, resolver_options(shared.settings)),
@@ -82,7 +83,7 @@ void Fetcher::finish_answered() {
   for (VisitPointer& visit : std::exchange(answered_, {})) {
     if (visit->is_witness()) {
       finisher_.finish_witness(*visit);
-    } else if (visit->is_errand()) {
+    } else if (visit->is_prerequisite()) {
       finisher_.finish_robots(*visit);
     } else if (!finisher_.finish_if_small(*visit)) {
       hand_over_(visit);
@@ -92,7 +93,8 @@ void Fetcher::finish_answered() {
 }
 
 void Fetcher::start_leases() {
-  if (const auto due = shared_.frontier.lease(lane_, Clock::now(), leases_)) alarm_.ring_by(*due);
+  if (const auto due = shared_.frontier.lease(fetcher_, Clock::now(), leases_))
+    alarm_.ring_by(*due);
   is_starting_leases_ = true;
   for (frontier::Lease& lease : leases_) start(std::move(lease));
   is_starting_leases_ = false;
@@ -111,8 +113,8 @@ void Fetcher::start(frontier::Lease lease) {
   visit->lease = std::move(lease);
   // Judged again, since a resume or the blocklist may have changed the rules since it was queued.
   const std::optional<Refusal> refusal =
-      visit->is_errand() ? std::nullopt
-                         : shared_.scope.judge(visit->url, role_of(visit->lease.task.url));
+      visit->is_prerequisite() ? std::nullopt
+                               : shared_.scope.judge(visit->url, role_of(visit->lease.task.url));
   if (refusal) {
     skip(*visit, refusal->reason, refusal->describe());
     return wake();
@@ -123,16 +125,17 @@ void Fetcher::start(frontier::Lease lease) {
 
 // If it does not, the lease has gone back to the frontier.
 bool Fetcher::robots_txt_allows(Visit& visit) {
-  if (visit.is_errand() || shared_.settings.ignore_robots) return true;
+  if (visit.is_prerequisite() || shared_.settings.ignore_robots) return true;
   visit.robots = shared_.robots.find(visit.url, storage::wall_now());
   if (!visit.robots) {
-    storage::UrlRow errand = robots_errand_for(visit);
-    shared_.frontier.send_errand(std::move(visit.lease), frontier::Errand::robots,
-                                 std::move(errand), Clock::now());
+    storage::UrlRow prerequisite = robots_txt_for(visit);
+    shared_.frontier.send_prerequisite(std::move(visit.lease), frontier::Prerequisite::robots,
+                                       std::move(prerequisite), Clock::now());
     return false;
   }
   if (const auto rule = visit.robots->forbidding_rule(visit.url.target())) {
-    skip(visit, storage::Counter::robots, fmt::format("{} ({:.200})", forbidden_prefix, *rule));
+    skip(visit, storage::Counter::robots,
+         Refusal{storage::Counter::robots, std::string(*rule)}.describe());
     return false;
   }
   return true;
@@ -144,9 +147,13 @@ void Fetcher::skip(Visit& visit, storage::Counter reason, std::string why) {
   }
   storage::Counters counters;
   if (visit.lease.task.url.kind != storage::UrlKind::guess) ++counters[reason];
-  storage::Page page{.result = {.outcome = storage::Outcome::skipped,
-                                .error = std::move(why),
-                                .fetched_at = storage::wall_now()}};
+  storage::Page page{
+      .result = {.outcome = storage::Outcome::skipped,
+                 .reason = reason == storage::Counter::robots   ? storage::Reason::robots_forbids
+                           : reason == storage::Counter::action ? storage::Reason::action
+                                                                : storage::Reason::rule,
+                 .error = std::move(why),
+                 .fetched_at = storage::wall_now()}};
   shared_.frontier.finish(std::move(visit.lease), std::move(page), counters, Clock::now());
 }
 
@@ -163,16 +170,16 @@ void Fetcher::on_resolved(const VisitPointer& visit, const Resolution& resolutio
   for (const Address& address : resolution.addresses) {
     // All or none: a proxy would choose among them for itself.
     if (!shared_.scope.may_connect(visit->url, address)) {
-      const std::string error =
-          fmt::format("{0}{1} is not a public address (--allow-net {1} allows it)", refused_prefix,
-                      address.text());
-      if (!visit->is_errand())
+      const std::string error = fmt::format(
+          "refused: {0} is not a public address (--allow-net {0} allows it)", address.text());
+      if (!visit->is_prerequisite())
         shared_.console.warn(fmt::format("{:.200}: {}", visit->url.href(), error));
       // Some resolvers answer with such an address while they are failing.
       if (visit->lease.host_was_reached) shared_.names.put(visit->url.host(), resolution, 500ms);
-      return on_response(
-          visit,
-          unsent(visit->lease.host_was_reached ? Failure::unreachable : Failure::permanent, error));
+      Response refusal =
+          unsent(visit->lease.host_was_reached ? Failure::unreachable : Failure::permanent, error);
+      refusal.was_refused = true;
+      return on_response(visit, std::move(refusal));
     }
   }
   if (!robots_txt_allows(*visit)) return wake();
@@ -204,17 +211,20 @@ void Fetcher::send(const VisitPointer& visit, const std::vector<Address>& addres
                   .addresses = addresses,
                   .referrer = destination == Destination::other ? "" : lease.task.referrer,
                   .destination = destination,
-                  .max_body = visit->is_witness()  ? most_bytes_of_a_witness
-                              : visit->is_errand() ? max_robots_size + 1
-                                                   : shared_.settings.max_body,
+                  .max_body = visit->is_witness()        ? most_bytes_of_a_witness
+                              : visit->is_prerequisite() ? max_robots_size + 1
+                                                         : shared_.settings.max_body,
                   .skips_files = (shared_.settings.skips_files || visit->is_witness()) &&
                                  destination != Destination::other,
                   .closes_connection = lease.ends_turn,
                   .pool = static_cast<uint16_t>(lease.task.url.host >> 1) +
                           static_cast<size_t>(lease.slot / slots_in_a_pool)};
-  if (lease.task.errand != frontier::Errand::anonymous_witness) identify(*visit, request);
-  if (shared_.has_earlier_pass && !visit->is_errand()) {
-    visit->earlier = shared_.notes.earlier_result(lease.task.url.row);
+  if (lease.task.prerequisite != frontier::Prerequisite::anonymous_witness)
+    identify(*visit, request);
+  if (shared_.has_earlier_pass && !visit->is_prerequisite()) {
+    visit->earlier = shared_.store.read([&](storage::CrawlReader& database) {
+      return database.earlier_result(lease.task.url.row);
+    });
     // Under other rules, or nearer to a seed, even an unchanged page must be read for its links.
     if (visit->earlier && visit->earlier->rules == shared_.rules &&
         visit->earlier->depth <= lease.task.url.depth) {
@@ -242,7 +252,7 @@ void Fetcher::on_response(const VisitPointer& visit, Response response) {
   const Response& answer = visit->response;
   visit->answered_at = Clock::now();
   const bool ask_again = has_missed_a_cookie(*visit, shared_);
-  if (visit->lease.task.errand != frontier::Errand::anonymous_witness)
+  if (visit->lease.task.prerequisite != frontier::Prerequisite::anonymous_witness)
     keep_cookies(*visit, shared_);
   if (visit->has_credentials) {
     if (answer.cookies)
@@ -257,10 +267,10 @@ void Fetcher::on_response(const VisitPointer& visit, Response response) {
     shared_.console.warn(fmt::format("{} sent a Retry-After of {}; the crawl will not wait for it",
                                      visit->url.authority(), format_time(answer.retry_after)));
   }
-  // An errand keeps its host's slot until the rules that it brings are known.
-  if (visit->is_errand() ||
+  // A prerequisite keeps its host's slot until the rules that it brings are known.
+  if (visit->is_prerequisite() ||
       shared_.frontier.end_request(visit->lease, feedback,
-                                   has_failed ? setback_of(answer) : storage::Setback(),
+                                   has_failed ? failed_try_of(answer) : storage::FailedTry(),
                                    Clock::now())) {
     answered_.push_back(visit);
     // In a long burst of answers, the first bodies would leave the cache before they were read.

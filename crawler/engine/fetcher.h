@@ -18,7 +18,7 @@ class Fetcher {
   using VisitPointer = std::shared_ptr<Visit>;
 
   // `hand_over` takes the pages that are too large to finish on an event loop.
-  Fetcher(const Shared& shared, int lane, std::function<void(VisitPointer)> hand_over);
+  Fetcher(const Shared& shared, int fetcher, std::function<void(VisitPointer)> hand_over);
 
   // Until stop(). Requests that are open then are dropped, and their URLs stay queued.
   void run();
@@ -41,7 +41,7 @@ class Fetcher {
   void on_response(const VisitPointer& visit, Response response);
 
   const Shared& shared_;
-  const int lane_;
+  const int fetcher_;
   const std::function<void(VisitPointer)> hand_over_;
   EventLoop loop_;
   EventLoop::Alarm alarm_;

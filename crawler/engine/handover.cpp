@@ -50,7 +50,7 @@ class Giver {
 
   void give(const std::stop_token& stop) {
     database_.set_property(property::handed_roster, to_text(roster_));
-    database_.set_property(storage::parcel_epoch_property, std::to_string(roster_.epoch));
+    database_.set_property(storage::parcel_epoch_property, roster_.epoch);
     Names newly_lost = roster_.lost;
     std::erase_if(newly_lost, [&](const std::string& lost) { return before_.lost.contains(lost); });
     for (const std::string& lost : newly_lost) database_.forget_holder(lost);
@@ -96,11 +96,12 @@ class Giver {
   void give_host(storage::HostId id, const Url& url, const std::string& owner) {
     if (hosts_given_.size() >= 100'000) hosts_given_.clear();
     if (!hosts_given_.insert(id).second) return;
-    const std::optional<storage::HostRow> host = database_.host(id);
-    const std::string robots = database_.note(robots_note_key(url)).value_or("");
-    if (host)
-      outbox_.post(owner,
-                   {.type = Type::host, .url = url.origin(), .host = *host, .robots = robots});
+    if (const std::optional<storage::HostRow> host = database_.host(id)) {
+      outbox_.post(owner, {.type = Type::host,
+                           .url = url.origin(),
+                           .host = *host,
+                           .robots = database_.find<storage::RobotsFile>(url.origin())});
+    }
   }
 
   void send_again(const std::string& lost) {
@@ -173,13 +174,10 @@ class Taker {
     host.pages = std::max(host.pages, record.host.pages);
     host.crawl_delay = std::max(host.crawl_delay, record.host.crawl_delay);
     host.paused_until = std::max(host.paused_until, record.host.paused_until);
-    storage::Batch batch{.hosts = {host}};
-    // A note begins with the time when it expires.
-    if (const std::string key = robots_note_key(url);
-        record.robots > database_.note(key).value_or("")) {
-      batch.notes.push_back({key, std::make_shared<const std::string>(record.robots)});
-    }
-    database_.write(batch);
+    database_.write(storage::Batch{.hosts = {host}});
+    const auto own = database_.find<storage::RobotsFile>(url.origin());
+    if (record.robots && (!own || own->expires < record.robots->expires))
+      database_.write(*record.robots);
   }
 
   storage::CrawlDatabase& database_;
@@ -211,7 +209,7 @@ void take_parcel(storage::CrawlDatabase& database, dedup::Admissions& seen, cons
       owner == worker ? taker.take(url, record) : outbox.post(owner, record);
     });
     outbox.flush();
-    database.write(storage::Batch{.notes = {delivery.receipt.note(delivery.sender)}});
+    database.write(delivery.receipt);
     database.write(taker.counters());
   });
   taker.after_commit();

@@ -58,9 +58,7 @@ void find_known_actions(const storage::JobFolder& folder, storage::CrawlDatabase
       has_guarded |= is_guarded;
       if (is_guarded != wants_guarded || !settled.add(target.href()) || !is_guarded) return;
       scope.add_guarded(target.href());
-      database.write(
-          storage::Batch{.notes = {{std::string(guarded_note_prefix).append(target.href()),
-                                    std::make_shared<const std::string>(target.href())}}});
+      database.write(storage::GuardedUrl{std::string(target.href())});
     });
   }
 }

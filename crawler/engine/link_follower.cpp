@@ -34,7 +34,7 @@ void LinkFollower::follow_redirect(const Visit& visit, std::string_view location
   Url to;
   const bool leads_on = resolve(location, &visit.url, to) == UrlStatus::ok;
   if (leads_on && row.depth == 0 && shared_.scope.narrow_to_folder(visit.url, to)) {
-    shared_.notes.put(std::string(folder_note_prefix) + row.url, row.url);
+    shared_.store.put(storage::FolderSeed{row.url});
   }
   Provenance from = beside(row, row.kind);
   // A site that redirects every path, as to /en/, has not said that there is a sitemap.
@@ -50,13 +50,14 @@ void LinkFollower::follow_redirect(const Visit& visit, std::string_view location
   if (!target.url) {
     result.error = "the redirect is not to an http or https URL";
   } else if (target.is_too_far) {
-    result.error = fmt::format("too many redirects: over {}", frontier::most_hops);
+    result.error = fmt::format("too many redirects: over {}", storage::most_hops);
   } else if (target.refusal && target.refusal->reason == Counter::out_of_scope && row.depth == 0) {
     shared_.console.warn(fmt::format(
         "the seed {0:.200} redirects to {1:.200}, which is out of scope. To crawl there, add it as "
         "a seed: bloomcrawl crawl {1:.200}",
         row.url, result.redirect));
   }
+  if (!target.url || target.is_too_far) result.reason = storage::Reason::other;
 }
 
 void LinkFollower::follow(const Visit& visit, std::string_view href, const Url& base, bool nofollow,

@@ -28,7 +28,7 @@ dedup::Fingerprint in_role(dedup::Fingerprint url, storage::UrlKind kind, uint64
 
 // Whether a URL that the job knows may have been met only in a lesser role.
 bool may_raise(const Url& url, const Provenance& from) {
-  return rank_of(from.kind) > rank_of(storage::UrlKind::page) ||
+  return precedence_of(from.kind) > precedence_of(storage::UrlKind::page) ||
          (from.depth == 0 && from.hops == 0) ||
          (from.kind == storage::UrlKind::page && may_be_guessed(url));
 }
@@ -122,7 +122,7 @@ LinkIntake::Arrival LinkIntake::take_at_once(const Pending& link, const Provenan
   // A seed always gets a row, so that the job can say what became of it.
   if (!row.is_seed()) arrival.refusal = judge(link, from);
   if (arrival.refusal) return arrival;
-  if (from.hops > frontier::most_hops) {
+  if (from.hops > storage::most_hops) {
     leave_out(link, from, Counter::too_many_hops);
     arrival.is_too_far = true;
     return arrival;
@@ -186,8 +186,7 @@ std::optional<Refusal> LinkIntake::judge(const Pending& link, const Provenance& 
       shared_.console.warn(fmt::format("not following {}: {}", example, refusal->describe()));
     }
     last_trap_host_ = url.authority();
-    shared_.notes.put(std::string(trap_note_prefix) + last_trap_host_,
-                      fmt::format("{} {}", example, refusal->detail));
+    shared_.store.put(storage::HostTrap{last_trap_host_, example, refusal->detail});
   }
   return refusal;
 }

@@ -16,9 +16,6 @@ inline void normalise(Url& url, const Settings& settings) {
   settings.strip_params.apply(url);
 }
 
-// Each host with a trap has a note under this: a URL, a space, and what gave the trap away.
-inline constexpr std::string_view trap_note_prefix = "trap ";
-
 // Where a site keeps its sitemap, if it has one and does not say so.
 inline constexpr std::string_view usual_sitemap = "/sitemap.xml";
 // Only such URLs are ever guesses, so only a link to one need look for a guess to raise.

@@ -5,7 +5,7 @@
 #include "crawler/engine/changes.h"
 #include "crawler/engine/content_comparer.h"
 #include "crawler/engine/originals.h"
-#include "crawler/engine/robots_errand.h"
+#include "crawler/engine/robots_fetch.h"
 #include "crawler/engine/secrets.h"
 #include "crawler/engine/walls.h"
 #include "crawler/web/contains_any.h"
@@ -77,6 +77,7 @@ storage::Result result_of(const Response& response, const Headers& headers) {
   const bool fetched = response.status != 0 && (response.failure == Failure::none || cut_by_us);
   return {.outcome = fetched ? storage::Outcome::fetched : storage::Outcome::failed,
           .status = response.status,
+          .reason = fetched && response.status < 400 ? storage::Reason::none : response.reason(),
           .error = response.error,
           .warning = cut_by_us ? response.error : "",
           .content_type = std::string(headers.content_type.substr(0, longest_stored_header)),
@@ -101,20 +102,20 @@ void PageFinisher::finish(Visit& visit) {
 
 void PageFinisher::finish_robots(Visit& visit) {
   visit.echoes.mask_body(visit.response, max_scanned_bytes, shared_.spools);
-  frontier::Frontier::ErrandReport report = conclude_robots_errand(visit, shared_, intake_);
+  frontier::Frontier::PrerequisiteReport report = conclude_robots_fetch(visit, shared_, intake_);
   storage::Page file;
   record(visit, storage::Texture::unknown, file);
   report.records = std::move(file.records);
-  shared_.frontier.finish_errand(std::move(visit.lease), std::move(report), Clock::now());
+  shared_.frontier.finish_prerequisite(std::move(visit.lease), std::move(report), Clock::now());
 }
 
 void PageFinisher::finish_witness(Visit& visit) {
   const Response& response = visit.response;
-  frontier::Frontier::ErrandReport report{.feedback = feedback_of(response)};
+  frontier::Frontier::PrerequisiteReport report{.feedback = feedback_of(response)};
   const auto testify = [&](Sight sight) {
     report.feedback.kind = Feedback::answered;
     report.testimony = {visit.lease.task.url.url,
-                        visit.lease.task.errand == frontier::Errand::anonymous_witness,
+                        visit.lease.task.prerequisite == frontier::Prerequisite::anonymous_witness,
                         std::to_underlying(sight), visit.lease.started};
   };
   if (report.feedback.kind == Feedback::answered && response.status != 0) {
@@ -129,9 +130,9 @@ void PageFinisher::finish_witness(Visit& visit) {
   } else {
     // The host backs off, and the witness is asked for again.
     report.feedback.kind = Feedback::unreachable;
-    report.setback = setback_of(response);
+    report.failed_try = failed_try_of(response);
   }
-  shared_.frontier.finish_errand(std::move(visit.lease), std::move(report), Clock::now());
+  shared_.frontier.finish_prerequisite(std::move(visit.lease), std::move(report), Clock::now());
 }
 
 bool PageFinisher::finish(Visit& visit, bool is_on_a_loop) {
@@ -171,7 +172,7 @@ bool PageFinisher::finish(Visit& visit, bool is_on_a_loop) {
   }
   if (sight == Sight::challenge) {
     discard(visit, storage::Outcome::failed,
-            fmt::format("{}the page {}", challenge_prefix, describe(sight)));
+            fmt::format("challenge: the page {}", describe(sight)));
     return true;
   }
 
@@ -267,6 +268,9 @@ void PageFinisher::follow(const Visit& visit, const Headers& headers, const Body
 void PageFinisher::discard(Visit& visit, storage::Outcome outcome, std::string why) {
   storage::Page page{.result = {.outcome = outcome,
                                 .status = visit.response.status,
+                                .reason = outcome == storage::Outcome::failed
+                                              ? storage::Reason::challenge
+                                              : storage::Reason::other,
                                 .error = std::move(why),
                                 .fetched_at = visit.response.date}};
   shared_.frontier.finish(std::move(visit.lease), std::move(page), intake_.take_counters(),

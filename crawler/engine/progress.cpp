@@ -11,32 +11,32 @@ namespace crawler {
 namespace {
 
 using namespace std::chrono_literals;
-using frontier::Hindrance;
+using frontier::Bottleneck;
 using storage::Counter;
 
 std::string describe_wait(const frontier::Progress& progress) {
   const auto url = Url::parse(progress.url);
   const std::string_view host = url ? url->authority() : "a host";
   const std::string wait = format_time(progress.wait);
-  switch (progress.hindrance) {
-    case Hindrance::delay:
+  switch (progress.bottleneck) {
+    case Bottleneck::delay:
       return fmt::format("waiting for --delay: {} between requests to {}", wait,
                          progress.hosts > 1 ? "each host" : host);
-    case Hindrance::crawl_delay:
+    case Bottleneck::crawl_delay:
       return fmt::format("waiting for Crawl-delay in robots.txt: {} for {}", wait, host);
-    case Hindrance::slowed:
+    case Bottleneck::slowed:
       return fmt::format("slowed to {} a request: {} is failing or slowing down", wait, host);
-    case Hindrance::back_off:
+    case Bottleneck::back_off:
       return fmt::format("backing off: {} until {} is tried again", wait, host);
-    case Hindrance::address:
+    case Bottleneck::address:
       return "waiting for a turn at an address that many hosts share";
-    case Hindrance::connections:
+    case Bottleneck::connections:
       return fmt::format("waiting for answers: all {} --connections are in use", progress.open);
-    case Hindrance::disk:
+    case Bottleneck::disk:
       return "waiting for the disk";
-    case Hindrance::cluster:
+    case Bottleneck::cluster:
       return "waiting for Redis, or for other workers to take their links";
-    case Hindrance::none:
+    case Bottleneck::none:
       if (progress.open == 0 && progress.hosts == 0) return "waiting for more links";
       break;
   }

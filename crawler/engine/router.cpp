@@ -21,9 +21,9 @@ Rest rest_of(storage::CrawlReader& database, const Roster& roster) {
   Rest rest{.has_deeper_urls = database.counters()[storage::Counter::deepest] > roster.level};
   for (const std::string& peer : roster.participants()) {
     rest.sent[peer] = database.parcels_to(peer).parcels;
-    rest.received[peer] = Receipt::read(database, peer).number;
+    rest.received[peer] = database.receipt(peer).number;
   }
-  rest.has_hosts_to_retry = database.has_setbacks();
+  rest.has_hosts_to_retry = database.has_failed_tries();
   return rest;
 }
 
@@ -69,7 +69,7 @@ void Router::receive(const Shared& shared, const std::stop_token& stop) {
     for_each_record(delivery->lines, [&](const Record& link) {
       intake.add_received(link.url, {0, link.depth, link.hops, link.kind, link.referrer});
     });
-    shared.frontier.put_note(delivery->receipt.note(delivery->sender));
+    shared.store.put(delivery->receipt);
     shared.frontier.interrupt();
   }
 }
@@ -87,7 +87,7 @@ std::shared_ptr<void> Router::attach(frontier::Frontier& frontier) {
 bool Router::steer(frontier::Frontier& frontier, storage::CrawlDatabase& database, Ending ending) {
   const Courier::View view = courier_.view();
   const frontier::Time now = Clock::now();
-  if (now >= view.may_fetch_until + lease_time() / 4) return true;
+  if (now >= view.may_fetch_until + heartbeat_timeout() / 4) return true;
   const Roster& latest = *view.roster;
   if (std::exchange(kept_version_, latest.version) != latest.version) keep_roster(database, latest);
   if (!is_ending_ &&

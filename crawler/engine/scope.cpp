@@ -58,8 +58,12 @@ std::string Refusal::describe() const {
     case Counter::trap:
       return fmt::format("it looks like a trap: {}", detail);
     case Counter::action:
-      return fmt::format("{}: {} (--allow-action follows it with your credentials all the same)",
-                         action_prefix, detail);
+      return fmt::format(
+          "it looks like an action: {} (--allow-action follows it with your credentials all the "
+          "same)",
+          detail);
+    case Counter::robots:
+      return fmt::format("robots.txt forbids it ({:.200})", detail);
     case Counter::nofollow:
       return "the page that links to it says nofollow (--ignore-nofollow lifts this)";
     case Counter::too_many_hops:
@@ -99,11 +103,9 @@ Scope::Scope(const Settings& settings, const Budget& budget, storage::CrawlReade
   }
   for (std::string_view cookie : settings.secrets.cookies)
     keys_.add(make_key(cookies_key, site_of_cookie(cookie)));
-  database.for_each_note(guarded_note_prefix,
-                         [&](std::string_view guarded) { add_guarded(guarded); });
-  database.for_each_note(folder_note_prefix, [&](std::string_view seed) {
-    narrow_to_folder(Url::parse(seed).value());
-  });
+  database.for_each<storage::GuardedUrl>([&](const auto& guarded) { add_guarded(guarded.key); });
+  database.for_each<storage::FolderSeed>(
+      [&](const auto& seed) { narrow_to_folder(Url::parse(seed.key).value()); });
 }
 
 void Scope::add_seed(const Url& url, bool typed) {

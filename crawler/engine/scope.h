@@ -23,14 +23,9 @@ struct Refusal {
   std::string describe() const;
 };
 
-inline constexpr std::string_view action_prefix = "it looks like an action";
-
 // What a URL is to the job. The user asked for seeds, so fewer rules apply to them.
 enum class Role { link, seed, seed_redirect, sitemap, guess, asset };
 Role role_of(const storage::UrlRow& url);
-
-inline constexpr std::string_view folder_note_prefix = "folder ";
-inline constexpr std::string_view guarded_note_prefix = "guarded ";
 
 // Any thread may call anything.
 class Scope {
@@ -64,7 +59,7 @@ class Scope {
 
   // Under --scope prefix, the seed /guide stands for the folder that it is in, until it redirects
   // to /guide/ and so proves to be a folder itself. True if this redirect is the first to show
-  // that; the caller must then keep `from` in a note under folder_note_prefix.
+  // that; the caller must then keep `from` as a FolderSeed.
   bool narrow_to_folder(const Url& from, const Url& to);
 
   Blocklist& blocklist() { return blocklist_; }

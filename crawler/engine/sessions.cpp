@@ -16,14 +16,6 @@ constexpr size_t most_pages_remembered = 8;
 constexpr size_t most_open_pages = 24;
 constexpr size_t usual_site_bytes = 4096;
 
-// A note's first line is a letter for what the best witness showed, and its URL. The others are the
-// pages served lately.
-constexpr char logged_in_letter = 'L';
-constexpr char served_letter = 'S';
-std::string note_key(const std::string& origin) {
-  return "session " + origin;
-}
-
 bool shows_more(Sight first, Sight second) {
   return first <= Sight::served && first < second;
 }
@@ -60,22 +52,18 @@ std::optional<Sight> testimony_of(const Visit& visit, std::string_view url, bool
 Sessions::Site& Sessions::site_of(const std::string& origin) {
   if (Site* known = sites_.find(origin)) return *known;
   Site site;
-  if (const auto note = notes_.get(note_key(origin))) {
-    std::string_view lines = *note;
-    if (const std::string_view best = take_until(lines, '\n'); best.size() > 1) {
-      site.best = {std::string(best.substr(1)),
-                   best[0] == logged_in_letter ? Sight::logged_in : Sight::served};
-    }
+  if (const auto stored = store_.find<storage::Witnesses>(origin)) {
+    if (!stored->best.empty())
+      site.best = {stored->best, stored->best_has_logout ? Sight::logged_in : Sight::served};
+    std::string_view lines = stored->latest;
     while (!lines.empty()) site.lately.emplace_back(take_until(lines, '\n'));
   }
   return sites_.put(origin, std::move(site), usual_site_bytes);
 }
 
 void Sessions::keep(const Site& site, const std::string& origin) {
-  notes_.put(note_key(origin),
-             fmt::format("{}{}\n{}",
-                         site.best.sight == Sight::logged_in ? logged_in_letter : served_letter,
-                         site.best.url, fmt::join(site.lately, "\n")));
+  store_.put(storage::Witnesses{origin, site.best.url, site.best.sight == Sight::logged_in,
+                                fmt::format("{}", fmt::join(site.lately, "\n"))});
 }
 
 Ruling Sessions::rule_on(const Visit& visit, Sight sight, const ScannedPage* page,
@@ -107,7 +95,7 @@ Ruling Sessions::rule_on(const Visit& visit, Sight sight, const ScannedPage* pag
     const bool is_first_page =
         visit.lease.task.url.depth == 0 && visit.lease.task.url.kind == storage::UrlKind::page;
     // These signs are believed even where no witness can tell.
-    const bool is_telling =
+    const bool is_conclusive =
         cleared || sight == Sight::login ||
         (is_wall(sight) && !is_login(visit.url) &&
          (is_first_page || has_turned(visit, sight, page))) ||
@@ -117,7 +105,7 @@ Ruling Sessions::rule_on(const Visit& visit, Sight sight, const ScannedPage* pag
                 : fmt::format("{:.200} {}", visit.url.href(),
                               sight == Sight::other ? fmt::format("answers {}", status)
                                                     : std::string(describe(sight)));
-    if (Ruling ruling = examine(site, visit, sight, nearby(), is_telling, reason);
+    if (Ruling ruling = examine(site, visit, sight, nearby(), is_conclusive, reason);
         ruling.kind != Ruling::accept)
       return ruling;
     site.doubt.clear();
@@ -136,7 +124,7 @@ Ruling Sessions::rule_on(const Visit& visit, Sight sight, const ScannedPage* pag
 }
 
 Ruling Sessions::examine(Site& site, const Visit& visit, Sight sight, const Nearby& nearby,
-                         bool is_telling, std::string reason) {
+                         bool is_conclusive, std::string reason) {
   // The likeliest to be private is the nearest to the page that was refused.
   std::vector<Witness> witnesses;
   for (auto url = site.lately.rbegin(); url != site.lately.rend(); ++url)
@@ -162,7 +150,7 @@ Ruling Sessions::examine(Site& site, const Visit& visit, Sight sight, const Near
   for (const auto& [url, before] : witnesses) {
     const bool is_best = url == site.best.url;
     if (url.empty() || url == visit.url.href() || has(site.open, url) ||
-        (!is_best && !is_telling && site.open.size() >= most_open_pages))
+        (!is_best && !is_conclusive && site.open.size() >= most_open_pages))
       continue;
     std::optional<Sight> now = testimony_of(visit, url);
     if (!now && heard.size() >= 2 * most_open_pages) break;
@@ -195,7 +183,7 @@ Ruling Sessions::examine(Site& site, const Visit& visit, Sight sight, const Near
   // Pages do get deleted, so one 404 beside another is no sign where no login was ever seen to
   // work.
   const size_t enough = sight == Sight::other && site.best.url.empty() ? 2 : 1;
-  if (fallen.size() < enough && !is_telling) return {};
+  if (fallen.size() < enough && !is_conclusive) return {};
   if (fallen.empty() && sight == Sight::denial && site.doubt.empty()) {
     // The page may only talk of denials. Then a stranger does not get it.
     const std::optional<Sight> to_nobody = testimony_of(visit, visit.url.href(), true);

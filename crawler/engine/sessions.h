@@ -8,9 +8,9 @@
 
 #include <mutex>
 
-#include "crawler/engine/notes.h"
 #include "crawler/engine/visit.h"
 #include "crawler/fetch/lru_cache.h"
+#include "storage/site_store.h"
 
 namespace crawler {
 
@@ -29,7 +29,7 @@ std::optional<Sight> testimony_of(const Visit& visit, std::string_view url,
 // Any thread may call anything.
 class Sessions {
  public:
-  Sessions(Notes& notes, size_t memory) : notes_(notes), sites_(memory) {}
+  Sessions(storage::SiteStore& store, size_t memory) : store_(store), sites_(memory) {}
 
   // For each answer to a request with credentials, and again after each witness that it asks for.
   // `nearby` are other pages of the origin that may be asked for: its referrer, and the home page.
@@ -59,10 +59,10 @@ class Sessions {
   Site& site_of(const std::string& origin);
   // Later runs and passes need witnesses too.
   void keep(const Site& site, const std::string& origin);
-  Ruling examine(Site& site, const Visit& visit, Sight sight, const Nearby& nearby, bool is_telling,
-                 std::string reason);
+  Ruling examine(Site& site, const Visit& visit, Sight sight, const Nearby& nearby,
+                 bool is_conclusive, std::string reason);
 
-  Notes& notes_;
+  storage::SiteStore& store_;
   std::mutex mutex_;
   LruCache<Site> sites_;
 };

@@ -51,7 +51,7 @@ struct Shared {
   RobotsCache& robots;
   CookieJar& cookies;
   CookieJar& renewed_cookies;  // the user's, as their sites have changed them
-  Notes& notes;
+  storage::SiteStore& store;
   Walls& walls;
   ContentComparer& comparer;
   NameCache& names;

@@ -48,8 +48,9 @@ Feedback feedback_of(const Response& response) {
           asks_for_a_pause ? response.retry_after : std::chrono::seconds()};
 }
 
-storage::Setback setback_of(const Response& response) {
+storage::FailedTry failed_try_of(const Response& response) {
   return {.status = response.status,
+          .reason = response.reason(),
           .error = response.error.empty()
                        ? "the server answered " + std::to_string(response.status) +
                              (response.retry_after.count() > 0 ? " with Retry-After" : "")

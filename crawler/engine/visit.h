@@ -13,13 +13,6 @@
 
 namespace crawler {
 
-// How the errors begin that say nothing of the page: the address guard's, that of a robots.txt
-// which could not be had, and that of one which forbids. Jobs hold them, so they cannot change.
-inline constexpr std::string_view refused_prefix = "refused: ";
-inline constexpr std::string_view robots_prefix = "robots.txt: ";
-inline constexpr std::string_view forbidden_prefix = "robots.txt forbids it";
-inline constexpr std::string_view challenge_prefix = "challenge: ";
-
 struct Visit {
   frontier::Lease lease;
   Url url;
@@ -37,12 +30,14 @@ struct Visit {
   Response response;
   frontier::Time answered_at;
 
-  bool is_errand() const { return lease.task.errand != frontier::Errand::none; }
-  bool is_witness() const { return is_errand() && lease.task.errand != frontier::Errand::robots; }
+  bool is_prerequisite() const { return lease.task.prerequisite != frontier::Prerequisite::none; }
+  bool is_witness() const {
+    return is_prerequisite() && lease.task.prerequisite != frontier::Prerequisite::robots;
+  }
 };
 
 // What a response says about its host.
 frontier::Feedback feedback_of(const Response& response);
-storage::Setback setback_of(const Response& response);
+storage::FailedTry failed_try_of(const Response& response);
 
 }  // namespace crawler

@@ -7,13 +7,13 @@ namespace crawler {
 using frontier::Clock;
 
 Walls::Walls(const Settings& settings, const Scope& scope, frontier::Frontier& frontier,
-             Notes& notes, Console& console, size_t memory)
+             storage::SiteStore& store, Console& console, size_t memory)
     : settings_(settings),
       scope_(scope),
       frontier_(frontier),
-      notes_(notes),
+      store_(store),
       console_(console),
-      sessions_(notes, memory / 4),
+      sessions_(store, memory / 4),
       waiting_(memory * 3 / 4) {}
 
 bool Walls::lets_through(Visit& visit, Sight sight, const ScannedPage* page) {
@@ -43,7 +43,10 @@ bool Walls::lets_through(Visit& visit, Sight sight, const ScannedPage* page) {
   const int status = visit.response.status >= 400 ? visit.response.status : 0;
   frontier_.turn_away(
       std::move(visit.lease),
-      {.status = status, .error = std::move(ruling.reason), .at = visit.response.date},
+      {.status = status,
+       .reason = sight == Sight::challenge ? storage::Reason::challenge : storage::Reason::other,
+       .error = std::move(ruling.reason),
+       .at = visit.response.date},
       visit.answered_at, Clock::now());
   if (ruling.kind == Ruling::session_lost) frontier_.interrupt();
   return false;
@@ -63,8 +66,11 @@ Ruling Walls::rule_on_refusal(const Visit& visit, Sight sight) {
   const frontier::Frontier::Standing host = frontier_.standing_of(visit.lease);
   if (!host.is_refusing) {
     const auto [referrer, home] = nearby(visit);
+    const auto stored_url = [&](storage::CrawlReader& database) {
+      return database.url(host.last_served_row).value_or(storage::UrlRow()).url;
+    };
     const std::string last_served =
-        host.last_served.empty() ? notes_.url(host.last_served_row) : host.last_served;
+        host.last_served.empty() ? store_.read(stored_url) : host.last_served;
     const bool has_served =
         !last_served.empty() || !referrer.empty() || (visit.earlier && visit.earlier->status < 400);
     if (!has_served && sight == Sight::forbidden) return {};
@@ -77,8 +83,7 @@ Ruling Walls::rule_on_refusal(const Visit& visit, Sight sight) {
   }
   const std::string reason =
       sight == Sight::challenge
-          ? fmt::format("{}{} answers with a challenge for bots", challenge_prefix,
-                        visit.url.authority())
+          ? fmt::format("challenge: {} answers with a challenge for bots", visit.url.authority())
           : fmt::format("{} has turned to answering 403 to everything", visit.url.authority());
   if (!host.is_refusing) console_.warn(reason + "; its URLs stay queued");
   return {.kind = Ruling::turned_away, .reason = reason};
@@ -87,7 +92,7 @@ Ruling Walls::rule_on_refusal(const Visit& visit, Sight sight) {
 void Walls::ask(Visit& visit, const frontier::Testimony& witness) {
   frontier::Lease lease = std::move(visit.lease);
   const storage::UrlRow& row = lease.task.url;
-  storage::UrlRow errand{.host = row.host, .url = witness.url};
+  storage::UrlRow prerequisite{.host = row.host, .url = witness.url};
   // A body has memory of its own, or else holds a descriptor.
   const size_t bytes = sizeof(Visit) + 2 * visit.response.head.size() +
                        (visit.response.body.on_disk() ? 32 << 10 : 1024);
@@ -96,10 +101,10 @@ void Walls::ask(Visit& visit, const frontier::Testimony& witness) {
     waiting_.put(std::to_string(row.row), std::make_shared<Visit>(std::move(visit)), bytes);
     has_had_any_ = true;
   }
-  frontier_.send_errand(
-      std::move(lease),
-      witness.is_anonymous ? frontier::Errand::anonymous_witness : frontier::Errand::witness,
-      std::move(errand), Clock::now());
+  frontier_.send_prerequisite(std::move(lease),
+                              witness.is_anonymous ? frontier::Prerequisite::anonymous_witness
+                                                   : frontier::Prerequisite::witness,
+                              std::move(prerequisite), Clock::now());
 }
 
 std::shared_ptr<Visit> Walls::take_waiting(storage::Row row) {

@@ -5,14 +5,15 @@
 
 #include "crawler/engine/scope.h"
 #include "crawler/engine/sessions.h"
+#include "frontier/frontier.h"
 
 namespace crawler {
 
 // Any thread may call anything.
 class Walls {
  public:
-  Walls(const Settings& settings, const Scope& scope, frontier::Frontier& frontier, Notes& notes,
-        Console& console, size_t memory);
+  Walls(const Settings& settings, const Scope& scope, frontier::Frontier& frontier,
+        storage::SiteStore& store, Console& console, size_t memory);
 
   // True if the answer counts. If not, the lease has gone back to the frontier, and the visit may
   // have been moved from: it then waits for a witness, until take_waiting() gives it back.
@@ -33,7 +34,7 @@ class Walls {
   const Settings& settings_;
   const Scope& scope_;
   frontier::Frontier& frontier_;
-  Notes& notes_;
+  storage::SiteStore& store_;
   Console& console_;
   Sessions sessions_;
 

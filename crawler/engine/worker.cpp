@@ -85,7 +85,7 @@ class Worker {
     const Ring ring(roster.members);
     Names awaited = roster.participants();
     std::erase_if(awaited, [&](const std::string& peer) {
-      return Receipt::read(database_, peer).handed_epoch == roster.epoch;
+      return database_.receipt(peer).handed_epoch == roster.epoch;
     });
     courier_.rewind();
     while (!awaited.empty() && !stop_.stop_requested() &&
@@ -100,7 +100,7 @@ class Worker {
     seen->save();
     if (!awaited.empty()) return;
     database_.transaction([&] {
-      database_.set_property(property::settled_epoch, std::to_string(roster.epoch));
+      database_.set_property(property::settled_epoch, roster.epoch);
       // As after a crash, any host may have been asked for something until now.
       if (roster.epoch > 1) database_.set_property(property::run_is_open, "1");
     });

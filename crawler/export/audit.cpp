@@ -118,8 +118,8 @@ void audit_seen_set(const storage::JobFolder& folder, storage::CrawlReader& data
 
   WarcTotals in_runs;
   for (const dedup::RunInfo& info : snapshot.runs) {
-    const dedup::Run run(folder.seen(), key, info);
-    dedup::Run::Cursor cursor(run);
+    const dedup::SortedRun run(folder.seen(), key, info);
+    dedup::SortedRun::Cursor cursor(run);
     while (const auto entry = cursor.next()) {
       in_runs.add(storage::bytes_of(&entry->fingerprint), static_cast<uint64_t>(entry->row));
       if (!snapshot.shards[dedup::shard_of(entry->fingerprint)].filter.may_contain(

@@ -162,10 +162,11 @@ std::optional<Sighting> search_pages(const Url& url, const storage::JobFolder& f
 std::string rule_against(const Url& url, storage::CrawlReader& database, const Scope& scope,
                          const Settings& settings) {
   if (const auto refusal = scope.judge(url, Role::link)) return refusal->describe();
-  if (const auto robots = stored_robots(database, url); robots && !settings.ignore_robots) {
-    if (const auto rule = robots->forbidding_rule(url.target())) {
-      return fmt::format("{} ({})", forbidden_prefix, *rule);
-    }
+  if (const auto file = database.find<storage::RobotsFile>(url.origin());
+      file && !settings.ignore_robots) {
+    const Robots robots = Robots::parse(file->text, robots_token);
+    if (const auto rule = robots.forbidding_rule(url.target()))
+      return Refusal{storage::Counter::robots, std::string(*rule)}.describe();
   }
   const Ring ring(roster_from(database.property(property::roster)).members);
   if (const std::string& owner = ring.owner_of(url.host()); owner != settings.worker) {

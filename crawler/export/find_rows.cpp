@@ -25,14 +25,15 @@ std::vector<storage::Row> find_rows(const std::vector<std::string>& urls,
     const dedup::Snapshot snapshot =
         dedup::read_snapshot(dedup::snapshot_path(folder.seen()), key, 0);
     for (const dedup::RunInfo& info : snapshot.runs) {
-      const dedup::Run run(folder.seen(), key, info);
+      const dedup::SortedRun run(folder.seen(), key, info);
       for (auto& [url, row] : rows) {
         if (const auto found = run.find(dedup::fingerprint(url, key))) note(row, *found);
       }
     }
     watermark = snapshot.watermark;
   } catch (const std::runtime_error&) {
-    // Damaged, or merged away by a running crawl. The database alone is slower, and as right.
+    // Ignored: a run is damaged, or a running crawl has merged it away. The database alone is
+    // slower, and as right.
   }
   database.for_each_url(watermark, [&](storage::Row row, std::string_view known) {
     if (const auto found = rows.find(known); found != rows.end()) note(found->second, row);

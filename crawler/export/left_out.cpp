@@ -1,7 +1,5 @@
 #include "crawler/export/left_out.h"
 
-#include "crawler/engine/scope.h"
-#include "crawler/engine/visit.h"
 #include "crawler/export/find_rows.h"
 #include "crawler/web/actions.h"
 #include "dedup/key_set.h"
@@ -63,13 +61,13 @@ void export_left_out(std::span<const storage::JobFolder> folders, Dialect dialec
     }
     // These were queued before their rule was known.
     database.for_each_result([&](const storage::PageRow& page) {
-      const std::string& why = page.result.error;
+      const storage::Reason why = page.result.reason;
       if (page.result.outcome == storage::Outcome::skipped &&
           page.kind != storage::UrlKind::guess) {
-        const char* const reason = why.starts_with(forbidden_prefix) ? "robots"
-                                   : why.starts_with(action_prefix)  ? "action"
-                                                                     : "skipped";
-        out.write(line_for(dialect, page.url, reason, why, page.referrer));
+        const char* const reason = why == storage::Reason::robots_forbids ? "robots"
+                                   : why == storage::Reason::action       ? "action"
+                                                                          : "skipped";
+        out.write(line_for(dialect, page.url, reason, page.result.error, page.referrer));
       }
       return true;
     });

@@ -58,7 +58,7 @@ void export_pages(std::span<const storage::JobFolder> folders, bool only_changed
   for (const storage::JobFolder& folder : folders) {
     storage::CrawlReader database(folder.database());
     database.for_each_result(write);
-    database.for_each_setback(write);
+    database.for_each_failed_try(write);
   }
 }
 

@@ -157,11 +157,11 @@ void HttpClient::try_again_or_answer(Fetch fetch, Transfer::Result result) {
   }
   const Request& request = fetch.request;
   if (result.response.failure == Failure::unreachable) {
-    if (fetch.most_telling && fetch.most_telling->reach >= result.reach) {
-      result = std::move(*fetch.most_telling);
+    if (fetch.furthest_failure && fetch.furthest_failure->reach >= result.reach) {
+      result = std::move(*fetch.furthest_failure);
     }
     if (address_for(fetch) != nullptr && ++fetch.address < request.addresses.size()) {
-      fetch.most_telling = std::make_unique<Transfer::Result>(std::move(result));
+      fetch.furthest_failure = std::make_unique<Transfer::Result>(std::move(result));
       return start_and_flush(std::move(fetch));
     }
     resolver_.forget_if_partial(*request.url);

@@ -32,7 +32,7 @@ class HttpClient {
     Request request;
     size_t address = 0;  // the one being tried
     int issuers_fetched = 0;
-    std::unique_ptr<Transfer::Result> most_telling;  // of the failures at earlier addresses
+    std::unique_ptr<Transfer::Result> furthest_failure;  // of the failures at earlier addresses
   };
 
   const Address* address_for(const Fetch& fetch) const;

@@ -33,6 +33,7 @@ enum class Failure : uint8_t {
 struct Response {
   Failure failure = Failure::none;
   std::string error;
+  bool was_refused = false;  // by the address guard
   bool was_skipped = false;  // too_long, and only because the request skips files
 
   storage::WallTime date;
@@ -64,6 +65,11 @@ struct Response {
 
   // Keeps a header that does not describe the stored body, under a name that readers pass over.
   void disown_header(std::string_view name);
+  // For an answer that is not the page.
+  storage::Reason reason() const {
+    if (was_refused) return storage::Reason::private_address;
+    return retry_after.count() > 0 ? storage::Reason::retry_after : storage::Reason::other;
+  }
   // The WARC-Truncated reason. Empty if the body is whole.
   std::string_view truncation() const;
 };

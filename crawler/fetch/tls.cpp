@@ -116,7 +116,7 @@ class Verifier {
 
     std::vector<Certificate> found;
     for (size_t next = 0; next < urls.size();) {
-      const std::string url = urls[next++];
+      const std::string url = std::string(urls[next++]);  // The vector grows meanwhile.
       const std::optional<Issuers> cached = issuers_.find(url);
       if (!cached) {
         if (fault_.missing_issuer.empty()) fault_.missing_issuer = url;

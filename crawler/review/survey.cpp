@@ -52,7 +52,7 @@ std::vector<Survey::Hop> chain_from(const storage::PageRow& start, storage::Craw
                                      [&](const Survey::Hop& hop) { return hop.url == url; });
     result = database.result(result->redirect_row);
     chain.push_back({url, result ? result->status : 0});
-    if (is_loop || chain.size() > frontier::most_hops) break;
+    if (is_loop || chain.size() > storage::most_hops) break;
   }
   return chain;
 }
@@ -99,7 +99,7 @@ void survey_results(Folders folders, size_t memory, Survey& survey) {
       return true;
     };
     database.for_each_result(note);
-    database.for_each_setback(note);
+    database.for_each_failed_try(note);
   }
   survey.types = types.top(Order::count, rows_shown);
   survey.hosts = host_bytes.keys();
@@ -112,12 +112,11 @@ void survey_traps(Folders folders, size_t memory, Survey& survey) {
   std::string shape;
   for (const storage::JobFolder& folder : folders) {
     storage::CrawlReader database(folder.database());
-    for (const std::string& note :
-         database.notes_under(trap_note_prefix, rows_shown - survey.traps.size())) {
-      std::string_view sign = note;
-      const std::string example(take_until(sign, ' '));
-      survey.traps.push_back({example, fmt::format("Cut off: {}.", sign)});
-    }
+    database.for_each<storage::HostTrap>(
+        [&](const storage::HostTrap& trap) {
+          survey.traps.push_back({trap.url, fmt::format("Cut off: {}.", trap.sign)});
+        },
+        static_cast<int64_t>(rows_shown - survey.traps.size()));
     for (auto urls = database.urls_after(0); !urls.empty();
          urls = database.urls_after(urls.back().row)) {
       for (const storage::UrlRow& url : urls) {

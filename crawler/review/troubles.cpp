@@ -2,8 +2,6 @@
 
 #include <utility>
 
-#include "crawler/export/job_captures.h"
-#include "frontier/redirects.h"
 #include "storage/folder.h"
 
 namespace crawler {
@@ -12,46 +10,20 @@ using storage::PageRow;
 
 Troubles::Troubles(std::span<const storage::JobFolder> folders, UrlTest is_outside, size_t memory)
     : is_outside_(std::move(is_outside)),
-      memory_(memory),
       urls_(storage::temporary_folder(), dedup::random_key(), memory / 2),
       table_(memory / 2,
              "CREATE TABLE troubles(url TEXT PRIMARY KEY, verdict, status, reason, redirect, "
-             "referrer, kind, is_linked);"
-             "CREATE TABLE retry_after(url TEXT PRIMARY KEY) WITHOUT ROWID") {
+             "referrer, kind, is_linked)") {
   for (const storage::JobFolder& folder : folders) add_job(folder);
 }
 
-// Notes the 503 answers that have that header, which only their records keep.
-void Troubles::find_retry_after(const storage::JobFolder& folder) {
-  const auto is_wanted = [](const PageRow& page) {
-    return page.result.status == service_unavailable;
-  };
-  Pipeline(memory_).run(
-      job_captures({&folder, 1}, is_wanted), [&](Capture& capture, size_t) -> Pipeline::Sequel {
-        bool has_header = false;
-        capture.response.for_each_header([&](std::string_view name, std::string_view) {
-          has_header |= equals_ignoring_case(name, "retry-after");
-        });
-        if (!has_header) return {};
-        return
-            [this, url = capture.url] { table_.run("REPLACE INTO retry_after VALUES (?)", url); };
-      });
-}
-
-// A URL that is still queued has no record, and the error of its last try names the header.
 Judgement Troubles::judge(std::string_view url, const storage::Result& result) {
-  const bool may_pass = result.status == service_unavailable &&
-                        (is_outside_(url) || result.error.ends_with("Retry-After") ||
-                         table_.number("SELECT 1 FROM retry_after WHERE url = ?", url) != 0);
-  return judge_result(result, may_pass);
+  return judge_result(result, result.status >= 500 && is_outside_(url));
 }
 
 void Troubles::add_job(const storage::JobFolder& folder) {
   storage::CrawlReader database(folder.database());
-  bool has_met_503 = false;
   database.for_each_result([&](const PageRow& page) {
-    if (page.result.status == service_unavailable && !std::exchange(has_met_503, true))
-      find_retry_after(folder);
     const Judgement judgement = judge(page.url, page.result);
     if (judgement.verdict != Verdict::fine || !page.result.redirect.empty()) add(page, judgement);
     return true;
@@ -59,7 +31,7 @@ void Troubles::add_job(const storage::JobFolder& folder) {
   // A host that is down, or asks for a long wait, was asked for few of its URLs. They speak for the
   // rest.
   table_.script("CREATE TABLE IF NOT EXISTS hosts(id INTEGER PRIMARY KEY, url); DELETE FROM hosts");
-  database.for_each_setback([&](const PageRow& page) {
+  database.for_each_failed_try([&](const PageRow& page) {
     const storage::HostId host = database.url(page.row).value().host;
     const Judgement judgement = judge(page.url, page.result);
     if (judgement.verdict == Verdict::blocked ||
@@ -106,7 +78,7 @@ std::optional<Troubles::Ending> Troubles::follow(std::string_view url) {
 }
 
 Troubles::Ending Troubles::ending_of(std::string url) {
-  for (int hop = 0; hop <= 2 * frontier::most_hops; ++hop) {
+  for (int hop = 0; hop <= 2 * storage::most_hops; ++hop) {
     std::string next;
     {
       storage::Query found =

@@ -39,7 +39,6 @@ class Troubles {
   void for_each_unlinked(const std::function<void(const Unlinked&)>& take);
 
  private:
-  void find_retry_after(const storage::JobFolder& folder);
   Judgement judge(std::string_view url, const storage::Result& result);
   void add_job(const storage::JobFolder& folder);
   void add_queued(storage::CrawlReader& database, std::span<const storage::HostId> hosts);
@@ -47,7 +46,6 @@ class Troubles {
   Ending ending_of(std::string url);
 
   UrlTest is_outside_;
-  size_t memory_;
   dedup::KeySet urls_;  // spares nearly every link the lock
   std::mutex mutex_;
   storage::Connection table_;

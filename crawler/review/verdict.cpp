@@ -1,6 +1,7 @@
 #include "crawler/review/verdict.h"
 
-#include "crawler/engine/visit.h"
+#include "crawler/fetch/response.h"
+#include "crawler/web/url.h"
 
 namespace crawler {
 namespace {
@@ -13,17 +14,20 @@ bool is_refusal(int status) {
 
 }  // namespace
 
-Judgement judge_result(const storage::Result& result, bool may_pass) {
+Judgement judge_result(const storage::Result& result, bool is_outside) {
+  using storage::Reason;
   const std::string& error = result.error;
-  if (error.starts_with(challenge_prefix)) return {Verdict::blocked, result.status, error};
+  if (result.reason == Reason::challenge) return {Verdict::blocked, result.status, error};
   const auto judged = [&](Verdict verdict) {
     return Judgement{
         verdict, result.status,
         result.status >= 400 || error.empty() ? "status " + std::to_string(result.status) : error};
   };
-  if (is_refusal(result.status) || (result.status == service_unavailable && may_pass) ||
-      error.starts_with(refused_prefix) || error.starts_with(robots_prefix) ||
-      error.starts_with(forbidden_prefix)) {
+  // Maintenance, load shedding and bot filters all answer 503.
+  const bool may_pass =
+      result.status == 503 && (is_outside || result.reason == Reason::retry_after);
+  if (is_refusal(result.status) || may_pass || result.reason == Reason::private_address ||
+      result.reason == Reason::robots_unavailable || result.reason == Reason::robots_forbids) {
     return judged(Verdict::blocked);
   }
   if (result.outcome == storage::Outcome::skipped) return judged(Verdict::unchecked);

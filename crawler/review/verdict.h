@@ -21,11 +21,8 @@ struct Judgement {
   std::string reason;
 };
 
-// Maintenance, load shedding and bot filters all answer with this status.
-inline constexpr int service_unavailable = 503;
-
-// A redirect that leads on is fine, whatever is at its end. A 503 is dead unless it `may_pass`: it
-// came with Retry-After, or from a site that the user does not answer for.
-Judgement judge_result(const storage::Result& result, bool may_pass);
+// A redirect that leads on is fine, whatever is at its end. A 503 is dead unless it came with
+// Retry-After, or `is_outside`: from a site that the user does not answer for.
+Judgement judge_result(const storage::Result& result, bool is_outside);
 
 }  // namespace crawler

@@ -14,5 +14,6 @@ add_dependencies(bench bloomcrawl lock_meter)
 # Only the files that time work in process need to be quick.
 list(FILTER sources EXCLUDE REGEX "filter_|parts|seen_commands")
 set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -O0)
-# GCC misreads the casts in TBB's node list.
-set_source_files_properties(filter_speed.cpp PROPERTIES COMPILE_OPTIONS -Wno-array-bounds)
+# GCC misreads the casts in TBB's node list, which also uses std::aligned_storage.
+set_source_files_properties(filter_speed.cpp PROPERTIES COMPILE_OPTIONS
+                            "-Wno-array-bounds;-Wno-deprecated-declarations")

@@ -60,7 +60,8 @@ std::string usage() {
 }
 
 int positive(const tests::Arguments& words, std::size_t at) {
-  const int number = at < words.size() ? std::atoi(words[at].c_str()) : 0;
+  const int number =
+      at < words.size() ? static_cast<int>(std::strtol(words[at].c_str(), nullptr, 10)) : 0;
   if (number < 1) throw std::invalid_argument(words[at - 1] + " needs a positive number");
   return number;
 }

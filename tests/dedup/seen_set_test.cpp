@@ -65,7 +65,8 @@ TEST(RecentCache, ForgetsButNeverInvents) {
   }
 }
 
-std::shared_ptr<const Run> write_run(const fs::path& folder, uint64_t id, std::vector<Entry> all) {
+std::shared_ptr<const SortedRun> write_run(const fs::path& folder, uint64_t id,
+                                           std::vector<Entry> all) {
   std::sort(all.begin(), all.end(),
             [](const Entry& a, const Entry& b) { return a.fingerprint < b.fingerprint; });
   RunWriter writer(folder, 1, {id, all.size()}, false);

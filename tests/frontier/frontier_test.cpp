@@ -25,8 +25,8 @@ class Rig {
   }
 
   // As a new run, from what was committed.
-  void open(Manners manners) {
-    policy.manners = [manners](std::string_view) { return manners; };
+  void open(Politeness politeness) {
+    policy.politeness = [politeness](std::string_view) { return politeness; };
     policy.started = now;
     policy.started_on_wall =
         storage::WallTime(std::chrono::floor<std::chrono::milliseconds>(now - Time()));
@@ -99,8 +99,8 @@ class Rig {
 
 class Queue : public testing::Test, public Rig {};
 
-TEST_F(Queue, RemindsTheLaneThatKeepsWatchWhenItCallsEarly) {
-  policy.lanes = 2;
+TEST_F(Queue, RemindsTheFetcherThatKeepsWatchWhenItCallsEarly) {
+  policy.fetchers = 2;
   open({1s, 1});
   add(2, "first");
   add(2, "second");
@@ -229,8 +229,8 @@ TEST(Paging, EveryUrlIsFinishedExactlyOnceAndPolitely) {
     rig.policy.retries = 100;
     if (seed % 3 == 0) rig.policy.max_depth = 1000;
     rig.address = seed % 2;
-    const Manners manners{seed % 4 == 0 ? 0ms : 30ms, 1 + static_cast<int>(seed % 3)};
-    rig.open(manners);
+    const Politeness politeness{seed % 4 == 0 ? 0ms : 30ms, 1 + static_cast<int>(seed % 3)};
+    rig.open(politeness);
     rig.add(0, "seed");
     rig.commit();
 
@@ -241,7 +241,7 @@ TEST(Paging, EveryUrlIsFinishedExactlyOnceAndPolitely) {
       rig.send_after(10ms);
       for (const Lease& lease : rig.open_requests) {
         Time& last = last_request[lease.task.url.host / 2];
-        ASSERT_GE(rig.now - std::exchange(last, rig.now), manners.delay) << "seed " << seed;
+        ASSERT_GE(rig.now - std::exchange(last, rig.now), politeness.delay) << "seed " << seed;
         for (int i = 0; i < 3 && rig.frontier->progress(rig.now).counters[Counter::seen] < 1500;
              ++i) {
           rig.add(static_cast<HostId>(random() % 2 == 0 ? 0 : random() % 60), "page",
@@ -251,7 +251,7 @@ TEST(Paging, EveryUrlIsFinishedExactlyOnceAndPolitely) {
       rig.answer({.kind = random() % 30 == 0 ? Feedback::server_error : Feedback::answered});
       if (random() % 200 == 0) {
         rig.policy.follows_crash = true;
-        rig.open(manners);
+        rig.open(politeness);
       } else if (random() % 8 == 0) {
         ending = rig.commit();
       }

@@ -29,11 +29,12 @@ TEST(HostQueues, AgreeWithAPlainSetThroughFilingsAndRestarts) {
       const auto host = static_cast<HostId>(random() % 9) - 4;
       batch.urls.push_back({++counters[Counter::seen], host, "http://a.test/", 0,
                             static_cast<uint32_t>(random() % 4)});
+      batch.urls.back().priority = std::to_array<int8_t>({0, 0, 0, 1, -1, 127, -127})[random() % 7];
       queued.insert(queue_key(batch.urls.back()));
     }
     for (int i = 0; i < 30; ++i) {
       const QueueKey key = finished.emplace_back(take_one());
-      batch.pages.push_back({key.row, key.host, key.depth});
+      batch.pages.push_back({key.row, key.host, key.rank});
       ++counters[Counter::fetched];
     }
     database->transaction([&] {
@@ -43,8 +44,10 @@ TEST(HostQueues, AgreeWithAPlainSetThroughFilingsAndRestarts) {
       queued.insert(finished.back());
       finished.pop_back();
       const QueueKey deep = take_one();
-      database->promote(database->url(deep.row).value(), {.depth = deep.depth / 2});
-      queued.insert({deep.host, deep.depth / 2, deep.row});
+      UrlRow url = database->url(deep.row).value();
+      database->promote(url, {.depth = url.depth / 2});
+      url.depth /= 2;
+      queued.insert(queue_key(url));
       database->write(counters);
       if (round % 31 == 30) database->queues().file_all();
     });
@@ -52,14 +55,16 @@ TEST(HostQueues, AgreeWithAPlainSetThroughFilingsAndRestarts) {
     ASSERT_THAT(CrawlReader(scratch / "db").inconsistencies(), testing::IsEmpty());
     for (HostId host = -5; host <= 5; ++host) {
       auto next = queued.lower_bound({host});
-      ASSERT_EQ(database->queues().head_from(host),
+      ASSERT_EQ(database->queues().first_from(host),
                 next == queued.end() ? std::nullopt : std::optional(*next));
-      std::vector<QueueKey> front;
-      for (; next != queued.end() && next->host == host && next->depth <= 2 && front.size() < 50;
-           ++next) {
-        front.push_back(*next);
+      for (const uint32_t max_depth : {2U, UINT32_MAX}) {
+        std::vector<QueueKey> front;
+        for (auto key = next; key != queued.end() && key->host == host && front.size() < 50;
+             ++key) {
+          if (database->url(key->row)->depth <= max_depth) front.push_back(*key);
+        }
+        ASSERT_EQ(database->queues().front(host, max_depth, 50), front);
       }
-      ASSERT_EQ(database->queues().front(host, 2, 50), front);
     }
   }
 }

@@ -71,7 +71,7 @@ std::optional<std::uint64_t> page_number(std::string_view target) {
 
 // Any other name stands for host 0.
 std::uint32_t host_number(const Shape& shape, const std::string& name) {
-  if (!shape.domain.empty()) return std::atoi(name.c_str() + 1);
+  if (!shape.domain.empty()) return static_cast<int>(std::strtol(name.c_str() + 1, nullptr, 10));
   in_addr address{};
   if (::inet_pton(AF_INET, name.c_str(), &address) != 1) return 0;
   return ntohl(address.s_addr) - first_address;

@@ -1,4 +1,4 @@
-#include "crawler/engine/robots_errand.h"
+#include "crawler/engine/robots_fetch.h"
 
 #include <fmt/core.h>
 
@@ -8,7 +8,7 @@ namespace crawler {
 namespace {
 
 using frontier::Feedback;
-using Report = frontier::Frontier::ErrandReport;
+using Report = frontier::Frontier::PrerequisiteReport;
 
 constexpr int most_redirects = 5;
 
@@ -66,28 +66,31 @@ void adopt(std::string_view text, const storage::UrlRow& waiting, const Shared& 
 
 }  // namespace
 
-storage::UrlRow robots_errand_for(const Visit& visit) {
+storage::UrlRow robots_txt_for(const Visit& visit) {
   return {.host = visit.lease.task.url.host, .url = visit.url.origin() + "/robots.txt"};
 }
 
-Report conclude_robots_errand(const Visit& visit, const Shared& shared, LinkIntake& intake) {
+Report conclude_robots_fetch(const Visit& visit, const Shared& shared, LinkIntake& intake) {
   const Response& response = visit.response;
   const Headers headers(response);
   Report report{.feedback = feedback_of(response)};
-  const auto wait = [&](storage::Setback setback) {
+  const auto wait = [&](storage::FailedTry failed_try) {
     // Until the rules can be had, everything is forbidden: the host's URLs wait, and are not lost.
     if (report.feedback.kind != Feedback::untrusted) report.feedback.kind = Feedback::unreachable;
     // The page itself was never asked for, so it has no status.
-    const int status = std::exchange(setback.status, 0);
+    const int status = std::exchange(failed_try.status, 0);
     const bool is_down =
         visit.lease.task.url.hops == 0 && (status == 0 || status == 502 || status == 504);
-    if (!is_down) setback.error.insert(0, robots_prefix);
-    report.setback = std::move(setback);
+    if (!is_down) {
+      failed_try.reason = storage::Reason::robots_unavailable;
+      failed_try.error.insert(0, "robots.txt: ");
+    }
+    report.failed_try = std::move(failed_try);
   };
 
   if (report.feedback.kind != Feedback::answered || response.status == 0 ||
       response.status >= 500) {
-    wait(setback_of(response));
+    wait(failed_try_of(response));
   } else if (is_challenge(response, nullptr)) {
     wait({.status = response.status,
           .error = fmt::format("{} answers with a challenge for bots", visit.url.authority()),
@@ -95,9 +98,9 @@ Report conclude_robots_errand(const Visit& visit, const Shared& shared, LinkInta
   } else if (response.status / 100 != 2) {
     // No file to be had, at the end of too many redirects too, means no rules.
     report.next = next_hop(visit, headers.location, shared);
-    if (!report.next) adopt("", *visit.lease.task.errand_for, shared, intake, report);
+    if (!report.next) adopt("", *visit.lease.task.waiting_url, shared, intake, report);
   } else if (const auto text = decoded_text(response, headers)) {
-    adopt(*text, *visit.lease.task.errand_for, shared, intake, report);
+    adopt(*text, *visit.lease.task.waiting_url, shared, intake, report);
   } else {
     wait({.status = response.status, .error = "it cannot be decoded", .at = response.date});
   }

@@ -1,4 +1,4 @@
-#include "dedup/run.h"
+#include "dedup/sorted_run.h"
 
 #include <fmt/core.h>
 
@@ -69,17 +69,17 @@ std::filesystem::path run_path(const std::filesystem::path& folder, uint64_t id)
   return folder / fmt::format("{:08}.run", id);
 }
 
-Run::Run(const std::filesystem::path& folder, uint64_t key, RunInfo info)
-    : Run(open_run(run_path(folder, info.id)), key, info) {}
+SortedRun::SortedRun(const std::filesystem::path& folder, uint64_t key, RunInfo info)
+    : SortedRun(open_run(run_path(folder, info.id)), key, info) {}
 
-Run::Run(storage::File file, uint64_t key, RunInfo info)
+SortedRun::SortedRun(storage::File file, uint64_t key, RunInfo info)
     : file_(std::move(file)), key_(key), info_(info) {
   if (file_.size() != info.blocks * sizeof(RunBlock)) throw Damage(path(), "has the wrong length");
   RunBlock first;
   read(0, {&first, 1});
 }
 
-void Run::read(uint64_t first, std::span<RunBlock> into) const {
+void SortedRun::read(uint64_t first, std::span<RunBlock> into) const {
   const std::span<char> space = storage::space_of(into.data(), into.size());
   if (file_.read_at(first * sizeof(RunBlock), space) != space.size()) {
     throw Damage(path(), "is cut short");
@@ -92,7 +92,7 @@ void Run::read(uint64_t first, std::span<RunBlock> into) const {
   }
 }
 
-std::optional<int64_t> Run::find(Fingerprint key) const {
+std::optional<int64_t> SortedRun::find(Fingerprint key) const {
   RunBlock block;
   return search(info_, key, [&](uint64_t place) -> const RunBlock& {
     read(place, {&block, 1});
@@ -100,7 +100,7 @@ std::optional<int64_t> Run::find(Fingerprint key) const {
   });
 }
 
-void Run::remove_present(std::vector<Entry>& sorted) const {
+void SortedRun::remove_present(std::vector<Entry>& sorted) const {
   constexpr uint64_t widest_gap = 4;  // blocks that cost less to read than a call does
   std::vector<RunBlock> window;
   uint64_t first = 0;
@@ -128,10 +128,10 @@ void Run::remove_present(std::vector<Entry>& sorted) const {
   sorted.resize(kept);
 }
 
-Run::Cursor::Cursor(const Run& run, uint64_t from)
+SortedRun::Cursor::Cursor(const SortedRun& run, uint64_t from)
     : run_(&run), from_(from), next_block_(home_block(run.info_, from)) {}
 
-std::optional<Entry> Run::Cursor::next() {
+std::optional<Entry> SortedRun::Cursor::next() {
   while (true) {
     if (block_ == blocks_.size()) {
       if (next_block_ >= run_->info_.blocks) return std::nullopt;
@@ -182,13 +182,13 @@ void RunWriter::write_blocks() {
   if (!is_temporary_ && info_.blocks % blocks_between_syncs == 0) file_.sync();
 }
 
-std::shared_ptr<const Run> RunWriter::finish() {
+std::shared_ptr<const SortedRun> RunWriter::finish() {
   do {
     close_block();
   } while (info_.blocks < home_blocks(info_));
   write_blocks();
   if (!is_temporary_) file_.sync();
-  return std::make_shared<const Run>(std::move(file_), key_, info_);
+  return std::make_shared<const SortedRun>(std::move(file_), key_, info_);
 }
 
 }  // namespace dedup

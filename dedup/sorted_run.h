@@ -36,10 +36,10 @@ static_assert(sizeof(RunBlock) == 1024);
 std::filesystem::path run_path(const std::filesystem::path& folder, uint64_t id);
 
 // Any thread may read. Every read may throw Damage.
-class Run {
+class SortedRun {
  public:
-  Run(const std::filesystem::path& folder, uint64_t key, RunInfo info);
-  Run(storage::File file, uint64_t key, RunInfo info);
+  SortedRun(const std::filesystem::path& folder, uint64_t key, RunInfo info);
+  SortedRun(storage::File file, uint64_t key, RunInfo info);
 
   std::optional<int64_t> find(Fingerprint key) const;
   // Removes the entries whose keys the run holds. They are sorted, so neighbours share a read.
@@ -51,11 +51,11 @@ class Run {
   // Reads, in order, the entries whose `high` is at least `from`.
   class Cursor {
    public:
-    explicit Cursor(const Run& run, uint64_t from = 0);
+    explicit Cursor(const SortedRun& run, uint64_t from = 0);
     std::optional<Entry> next();
 
    private:
-    const Run* run_;
+    const SortedRun* run_;
     uint64_t from_;
     uint64_t next_block_;
     std::vector<RunBlock> blocks_;
@@ -71,7 +71,7 @@ class Run {
   RunInfo info_;
 };
 
-using Runs = std::vector<std::shared_ptr<const Run>>;
+using Runs = std::vector<std::shared_ptr<const SortedRun>>;
 
 class RunWriter {
  public:
@@ -80,7 +80,7 @@ class RunWriter {
 
   void add(const Entry& entry);
   // Syncs the file. Its name becomes durable with the snapshot that lists it.
-  std::shared_ptr<const Run> finish();
+  std::shared_ptr<const SortedRun> finish();
 
  private:
   void close_block();

@@ -13,14 +13,14 @@
 
 namespace crawler {
 
-class Crew {
+class RunThreads {
  public:
-  Crew(const Shared& shared, Blocklist& blocklist, std::filesystem::path database);
-  ~Crew() { stop(); }
+  RunThreads(const Shared& shared, Blocklist& blocklist, std::filesystem::path database);
+  ~RunThreads() { stop(); }
 
   void start();
   // From any thread.
-  void wake(int lane) { fetchers_[static_cast<size_t>(lane)]->wake(); }
+  void wake(int fetcher) { fetchers_[static_cast<size_t>(fetcher)]->wake(); }
   // Rethrows the first failure of any thread.
   void check();
   // Drops the work in hand, and returns when all threads have ended.

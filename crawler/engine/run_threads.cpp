@@ -1,22 +1,23 @@
-#include "crawler/engine/crew.h"
+#include "crawler/engine/run_threads.h"
 
 #include "crawler/engine/interrupted.h"
 #include "crawler/engine/router.h"
 
 namespace crawler {
 
-Crew::Crew(const Shared& shared, Blocklist& blocklist, std::filesystem::path database)
+RunThreads::RunThreads(const Shared& shared, Blocklist& blocklist, std::filesystem::path database)
     : shared_(shared), blocklist_(blocklist), database_(std::move(database)) {
-  for (int lane = 0; lane < shared.budget.threads; ++lane) {
+  for (int fetcher = 0; fetcher < shared.budget.threads; ++fetcher) {
     fetchers_.push_back(std::make_unique<Fetcher>(
-        shared, lane, [this](Fetcher::VisitPointer visit) { large_pages_.add(std::move(visit)); }));
+        shared, fetcher,
+        [this](Fetcher::VisitPointer visit) { large_pages_.add(std::move(visit)); }));
   }
 }
 
-void Crew::start() {
+void RunThreads::start() {
   spawn([this](const std::stop_token& stop) { admit_seeds(stop); });
   for (const auto& fetcher : fetchers_) spawn([&](const std::stop_token&) { fetcher->run(); });
-  for (int i = 0; i < shared_.budget.large_page_workers; ++i) {
+  for (int i = 0; i < shared_.budget.large_page_threads; ++i) {
     spawn([this](const std::stop_token& stop) {
       large_pages_.work(shared_, stop, [this] { wake(0); });
     });
@@ -26,7 +27,7 @@ void Crew::start() {
     spawn([this](const std::stop_token& stop) { shared_.router->receive(shared_, stop); });
 }
 
-void Crew::spawn(std::function<void(const std::stop_token&)> work) {
+void RunThreads::spawn(std::function<void(const std::stop_token&)> work) {
   threads_.emplace_back([this, work = std::move(work)](const std::stop_token& stop) {
     try {
       work(stop);
@@ -42,7 +43,7 @@ void Crew::spawn(std::function<void(const std::stop_token&)> work) {
   });
 }
 
-void Crew::admit_seeds(const std::stop_token& stop) {
+void RunThreads::admit_seeds(const std::stop_token& stop) {
   storage::CrawlReader database(database_);
   LinkIntake intake(shared_);
   int64_t admitted = database.seed_chunks_admitted();
@@ -63,12 +64,12 @@ void Crew::admit_seeds(const std::stop_token& stop) {
   shared_.frontier.seeds_admitted(admitted, true);
 }
 
-void Crew::check() {
+void RunThreads::check() {
   const std::lock_guard lock(mutex_);
   if (failure_) std::rethrow_exception(failure_);
 }
 
-void Crew::stop() {
+void RunThreads::stop() {
   shared_.frontier.close();
   shared_.seen.stop();
   for (std::jthread& thread : threads_) thread.request_stop();

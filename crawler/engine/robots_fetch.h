@@ -1,0 +1,17 @@
+// Fetching a robots.txt, as RFC 9309 has it: what each answer means for the origin that waits.
+#pragma once
+
+#include "crawler/engine/link_intake.h"
+#include "crawler/engine/visit.h"
+
+namespace crawler {
+
+// The prerequisite that a URL needs while its origin's rules are unknown.
+storage::UrlRow robots_txt_for(const Visit& visit);
+
+// Stores the rules and queues their sitemaps, or asks for the next hop, or tells the host to wait.
+frontier::Frontier::PrerequisiteReport conclude_robots_fetch(const Visit& visit,
+                                                             const Shared& shared,
+                                                             LinkIntake& intake);
+
+}  // namespace crawler
