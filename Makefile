@@ -6,7 +6,7 @@ FUZZ_SECONDS ?= 600
 BUILD = cmake --build build --parallel $(JOBS)
 
 .PHONY: build package run test test-build test-sites test-kills test-browser test-asan test-tsan
-.PHONY: fuzz bench lint clean
+.PHONY: test-asan-units fuzz bench lint clean
 
 build:
 	@scripts/install-packages build
@@ -61,6 +61,14 @@ test-asan test-tsan: test-%: tests/e2e/node_modules
 	cmake --build --preset $* --parallel $(JOBS)
 	ctest --preset $*
 
+# The unit tests of the storage, the frontier, the gateway, the way of a page and the commit.
+UNITS = storage_tests frontier_tests engine_tests
+test-asan-units:
+	@scripts/install-packages build test
+	cmake --preset asan -B build-asan-units -DCMAKE_CXX_FLAGS_DEBUG=-g1
+	cmake --build build-asan-units --parallel $(JOBS) --target $(UNITS)
+	echo $(UNITS) | xargs -n 1 | xargs -P $(JOBS) -I{} build-asan-units/{} --gtest_brief=1
+
 fuzz:
 	@scripts/install-packages build fuzz
 	cmake --preset fuzz
@@ -78,4 +86,4 @@ lint: test-build
 	scripts/lint
 
 clean:
-	rm -rf build build-asan build-tsan build-fuzz
+	rm -rf build build-asan build-asan-units build-tsan build-fuzz

@@ -11,9 +11,9 @@ function(bloomcrawl_precompiled name)
 endfunction()
 bloomcrawl_precompiled(common_headers)
 
-# A static library of every .cpp file in a folder. Further arguments go to target_link_libraries.
+# A static library of every .cpp file under a folder. Further arguments go to target_link_libraries.
 function(bloomcrawl_library name folder)
-  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   bloomcrawl_library_of(${name} "${sources}" ${ARGN})
 endfunction()
 

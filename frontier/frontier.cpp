@@ -4,90 +4,23 @@
 #include <utility>
 
 namespace frontier {
-namespace {
 
 using storage::Counter;
 
-// A vector that doubles takes up to twice its elements' size, and each string a block of the heap.
-template <class T>
-constexpr size_t entry_bytes = 2 * sizeof(T) + 48;
-
-size_t journal_cost(const storage::Spool& records) {
-  // Records have memory of their own, and are counted so that a commit comes before they spill out
-  // of it. Each that has spilt holds a descriptor.
-  return records.on_disk() ? 128 << 10 : records.size();
-}
-
-}  // namespace
-
-Frontier::Frontier(Policy policy, const storage::Counters& counters,
-                   std::function<void(int fetcher)> wake)
+Frontier::Frontier(Policy policy, const storage::Counters& counters, Wakers wake)
     : policy_(std::move(policy)),
       wake_(std::move(wake)),
       schedule_(policy_),
       pager_(policy_, schedule_, counters[Counter::seen]),
       inboxes_(static_cast<size_t>(policy_.fetchers)),
-      counters_(counters) {}
+      pages_(counters[Counter::fetched]),
+      bytes_(counters[Counter::bytes]),
+      deepest_(static_cast<uint32_t>(counters[Counter::deepest])) {}
 
-bool Frontier::wait_for_room(Source source) {
-  const size_t limit = policy_.journal_bytes / (source == Source::seeds ? 2 : 1);
-  std::unique_lock lock(mutex_);
-  journal_has_room_.wait(lock, [&] { return closed_ || journal_bytes_ < limit; });
-  return !closed_;
-}
-
-storage::Row Frontier::add(storage::UrlRow url, std::string_view referrer) {
+void Frontier::offer(const storage::UrlRow& url, std::string_view referrer) {
   const std::lock_guard lock(mutex_);
-  url.row = ++counters_[Counter::seen];
-  counters_[Counter::deepest] = std::max<int64_t>(counters_[Counter::deepest], url.depth);
+  deepest_ = std::max(deepest_, url.depth);
   pager_.offer(url, referrer);
-  journal_bytes_ += entry_bytes<storage::UrlRow> + url.url.size() + url.remote_referrer.size();
-  if (journal_bytes_ >= policy_.journal_bytes / 2) work_for_committer_.notify_one();
-  return journal_.urls.emplace_back(std::move(url)).row;
-}
-
-void Frontier::add_shortcut(storage::UrlRow known) {
-  const std::lock_guard lock(mutex_);
-  journal_bytes_ += entry_bytes<storage::UrlRow>;
-  journal_.shortcuts.push_back(std::move(known));
-}
-
-void Frontier::leave_out(storage::LeftOut link) {
-  const std::lock_guard lock(mutex_);
-  journal_bytes_ += entry_bytes<storage::LeftOut> + link.link.url.size() + link.guard.size();
-  if (journal_bytes_ >= policy_.journal_bytes / 2) work_for_committer_.notify_one();
-  journal_.left_out.push_back(std::move(link));
-}
-
-void Frontier::left_out_judged(int64_t id, const storage::Counters& more) {
-  const std::lock_guard lock(mutex_);
-  counters_ += more;
-  journal_.left_out_judged = id;
-}
-
-void Frontier::post(const std::string& worker, std::string_view line) {
-  const std::lock_guard lock(mutex_);
-  journal_bytes_ += 2 * line.size();
-  journal_.post(worker, line);
-}
-
-void Frontier::count(const storage::Counters& more) {
-  const std::lock_guard lock(mutex_);
-  counters_ += more;
-}
-
-void Frontier::seeds_admitted(int64_t chunks, bool all) {
-  const std::lock_guard lock(mutex_);
-  journal_.seed_chunks_admitted = chunks;
-  seeding_ = !all;
-  interrupted_ = true;
-  work_for_committer_.notify_one();
-}
-
-void Frontier::put_fact(std::shared_ptr<const storage::Fact> fact) {
-  const std::lock_guard lock(mutex_);
-  journal_bytes_ += entry_bytes<storage::Fact> + storage::text_bytes_of(*fact);
-  journal_.facts.push_back(std::move(fact));
 }
 
 std::optional<Time> Frontier::lease(int fetcher, Time now, std::vector<Lease>& leases) {
@@ -97,7 +30,7 @@ std::optional<Time> Frontier::lease(int fetcher, Time now, std::vector<Lease>& l
   auto& inbox = inboxes_[static_cast<size_t>(fetcher)];
   std::move(inbox.begin(), inbox.end(), std::back_inserter(leases));
   inbox.clear();
-  if (pager_.is_due() || needs_commit()) work_for_committer_.notify_one();
+  if (pager_.is_due() || (!changed_hosts_.empty() && is_idle())) wake_.committer();
 
   if (watch_ <= now) watch_ = Time::max();
   if (may_lease() && schedule_.next_time() < watch_) {
@@ -109,10 +42,9 @@ std::optional<Time> Frontier::lease(int fetcher, Time now, std::vector<Lease>& l
 }
 
 bool Frontier::may_lease() const {
-  return !closed_ && is_permitted_ && !is_winding_down_ && open_ < policy_.connections &&
-         unfinished_ < 2 * policy_.connections && journal_bytes_ < policy_.journal_bytes &&
-         counters_[Counter::fetched] + unfinished_ < policy_.max_pages &&
-         counters_[Counter::bytes] < policy_.max_bytes && !is_out_of_work();
+  return is_permitted_ && !is_winding_down_ && !is_journal_full_ && open_ < policy_.connections &&
+         unfinished_ < 2 * policy_.connections && pages_ + unfinished_ < policy_.max_pages &&
+         bytes_ < policy_.max_bytes && !is_out_of_work();
 }
 
 bool Frontier::is_out_of_work() const {
@@ -132,7 +64,7 @@ void Frontier::dispatch(Time now, int caller) {
     const uint64_t first_fetcher = static_cast<uint64_t>(next->task.url.host) >> 32;
     const size_t fetcher = (first_fetcher + static_cast<size_t>(next->slot)) % inboxes_.size();
     if (inboxes_[fetcher].empty() && static_cast<int>(fetcher) != caller)
-      wake_(static_cast<int>(fetcher));
+      wake_.fetcher(static_cast<int>(fetcher));
     inboxes_[fetcher].push_back(std::move(*next));
   }
 }
@@ -158,11 +90,10 @@ void Frontier::request_sent(Lease& lease, Duration crawl_delay, Time now) {
   if (!lease.task.waiting_url) host.pace.learn_crawl_delay(crawl_delay);
   schedule_.mark_sent(host, lease, now);
   settle(host);
-  if (frees_the_turn) wake_(0);
+  if (frees_the_turn) wake_.fetcher(0);
 }
 
-bool Frontier::end_request(Lease& lease, const Feedback& feedback, storage::FailedTry failed_try,
-                           Time now) {
+bool Frontier::end_request(Lease& lease, const Feedback& feedback, Time now) {
   const std::lock_guard lock(mutex_);
   Host& host = schedule_.at(lease.task.url.host);
   Task& task = lease.task;
@@ -176,8 +107,6 @@ bool Frontier::end_request(Lease& lease, const Feedback& feedback, storage::Fail
   const bool is_final = feedback.kind == Feedback::answered || is_wrong_guess ||
                         (blames_url && ++task.failures > policy_.retries);
   if (!is_final) {
-    failed_try.row = task.url.row;
-    journal_.failed_tries.push_back(std::move(failed_try));
     end_lease(host, lease, now);
     if (blames_url) {
       task.due = now + back_off(task.failures);
@@ -193,22 +122,16 @@ bool Frontier::end_request(Lease& lease, const Feedback& feedback, storage::Fail
   return is_final;
 }
 
-void Frontier::finish(Lease lease, storage::Page page, const storage::Counters& more, Time now) {
+void Frontier::finish(Lease lease, const storage::Result& result, int64_t bytes, Time now) {
   const storage::UrlRow& url = lease.task.url;
-  const storage::Result& result = page.result;
-  page.row = url.row;
-  page.host = url.host;
-  page.rank = url.rank();
-  page.is_seed = url.is_seed();
-  page.kind = url.kind;
-  const size_t bytes = entry_bytes<storage::Page> + result.title.size() + result.redirect.size() +
-                       result.content_type.size() + journal_cost(page.records) +
-                       result.etag.size() + (page.exchange ? page.exchange->memory() : 0);
-
   const std::lock_guard lock(mutex_);
   Host& host = schedule_.at(url.host);
   end_lease(host, lease, now);
-  if (result.outcome == storage::Outcome::fetched) ++host.pages;
+  bytes_ += bytes;
+  if (result.outcome == storage::Outcome::fetched) {
+    ++host.pages;
+    ++pages_;
+  }
   if (result.outcome == storage::Outcome::fetched && result.status / 100 == 2) {
     host.pace.serve();
     // What stands before a site's pages often lets its assets through.
@@ -217,19 +140,14 @@ void Frontier::finish(Lease lease, storage::Page page, const storage::Counters& 
       host.last_served_row = url.row;
     }
   }
-  counters_ += more;
-  storage::count(counters_, result);
-  journal_bytes_ += bytes;
-  journal_.pages.push_back(std::move(page));
   settle(host);
 }
 
-void Frontier::send_prerequisite(Lease lease, Prerequisite kind, storage::UrlRow prerequisite,
-                                 Time now) {
+void Frontier::require(Lease lease, Prerequisite kind, storage::UrlRow prerequisite, Time now) {
   const std::lock_guard lock(mutex_);
   Host& host = schedule_.at(lease.task.url.host);
   end_lease(host, lease, now);
-  if (!std::exchange(host.blocked, true)) {
+  if (host.block()) {
     schedule_.add_prerequisite(host,
                                {.url = std::move(prerequisite),
                                 .referrer = lease.task.referrer,
@@ -246,13 +164,11 @@ Frontier::Standing Frontier::standing_of(const Lease& lease) {
   return {host.last_served, host.last_served_row, host.pace.is_refusing()};
 }
 
-void Frontier::turn_away(Lease lease, storage::FailedTry failed_try, Time answered_at, Time now) {
+void Frontier::turn_away(Lease lease, Time answered_at, Time now) {
   const std::lock_guard lock(mutex_);
   Host& host = schedule_.at(lease.task.url.host);
   end_lease(host, lease, now);
   host.pace.refuse(answered_at, policy_.retries, now);
-  failed_try.row = lease.task.url.row;
-  journal_.failed_tries.push_back(std::move(failed_try));
   // The next try is of another URL, in case the wall stands before this one alone.
   lease.task.testimonies.clear();
   schedule_.put_last(host, std::move(lease.task));
@@ -264,10 +180,6 @@ void Frontier::finish_prerequisite(Lease lease, PrerequisiteReport report, Time 
   Host& asked = schedule_.at(lease.task.url.host);
   Host& waiting = schedule_.at(lease.task.waiting_url->host);
   end_lease(asked, lease, now);
-  if (report.records.size() > 0) {
-    journal_bytes_ += journal_cost(report.records);
-    journal_.other_records.push_back(std::move(report.records));
-  }
   if (report.next) {
     Host& next = pager_.host(report.next->host);
     schedule_.add_prerequisite(next, {.url = std::move(*report.next),
@@ -275,7 +187,7 @@ void Frontier::finish_prerequisite(Lease lease, PrerequisiteReport report, Time 
                                       .waiting_url = lease.task.waiting_url});
     schedule_.update(next);
   } else {
-    waiting.blocked = false;
+    waiting.unblock();
     if (report.testimony) {
       const auto task = std::ranges::find(waiting.window, lease.task.waiting_url->row,
                                           [](const Task& each) { return each.url.row; });
@@ -283,10 +195,6 @@ void Frontier::finish_prerequisite(Lease lease, PrerequisiteReport report, Time 
     }
     waiting.pace.end(report.feedback, {lease.started, 0, waiting.pages > 0, policy_.retries}, now);
     if (report.crawl_delay) waiting.pace.learn_crawl_delay(*report.crawl_delay);
-    if (report.feedback.kind != Feedback::answered) {
-      report.failed_try.row = lease.task.waiting_url->row;
-      journal_.failed_tries.push_back(std::move(report.failed_try));
-    }
     settle(waiting);
   }
   settle(asked);
@@ -301,71 +209,74 @@ void Frontier::end_lease(Host& host, Lease& lease, Time now) {
 
 // For a change that the database must hear of.
 void Frontier::settle(Host& host) {
-  if (!std::exchange(host.dirty, true)) dirty_hosts_.push_back(host.id);
+  if (!std::exchange(host.listed.changed, true)) changed_hosts_.push_back(host.id);
   schedule_.update(host);
 }
 
-bool Frontier::needs_commit() const {
-  if (journal_bytes_ >= policy_.journal_bytes / 2) return true;
-  const bool idle =
-      unfinished_ == 0 && !pager_.is_due() && (schedule_.timetable().empty() || !may_lease());
-  return idle && !seeding_ && !(journal_.empty() && dirty_hosts_.empty());
+bool Frontier::is_idle() const {
+  return unfinished_ == 0 && !seeding_ && !pager_.is_due() &&
+         (schedule_.timetable().empty() || !may_lease());
 }
 
-bool Frontier::wait_for_work(Time until) {
-  std::unique_lock lock(mutex_);
-  work_for_committer_.wait_until(lock, until, [&] {
-    return std::exchange(interrupted_, false) || pager_.is_due() || needs_commit();
-  });
-  return needs_commit();
-}
-
-void Frontier::interrupt() {
+bool Frontier::awaits_commit(bool journal_is_empty) const {
   const std::lock_guard lock(mutex_);
-  interrupted_ = true;
-  work_for_committer_.notify_one();
+  return is_idle() && !(journal_is_empty && changed_hosts_.empty());
 }
 
-storage::Batch Frontier::take_batch() {
+void Frontier::set_journal_full(bool is_full) {
   const std::lock_guard lock(mutex_);
-  storage::Batch batch = std::exchange(journal_, {});
-  batch.counters = counters_;
-  for (const storage::HostId id : std::exchange(dirty_hosts_, {})) {
+  is_journal_full_ = is_full;
+  if (!is_full) wake_.fetcher(0);
+}
+
+std::vector<storage::HostRow> Frontier::take_changed_hosts() {
+  const std::lock_guard lock(mutex_);
+  std::vector<storage::HostRow> rows;
+  for (const storage::HostId id : std::exchange(changed_hosts_, {})) {
     Host& host = schedule_.at(id);
-    host.dirty = false;
-    host.pace.save(batch.hosts.emplace_back(storage::HostRow{
-                       .id = id, .pages = host.pages, .last_served = host.last_served_row}),
-                   policy_);
+    host.listed.changed = false;
+    rows.push_back({.id = id, .pages = host.pages, .last_served = host.last_served_row});
+    host.pace.save(rows.back(), policy_);
   }
-  if (std::exchange(journal_bytes_, 0) >= policy_.journal_bytes) wake_(0);
-  journal_has_room_.notify_all();
-  return batch;
+  return rows;
 }
 
-void Frontier::committed(const storage::Batch& batch, const Amendments& amendments) {
+void Frontier::committed(const storage::Batch& batch, const Corrections& corrections) {
   const std::lock_guard lock(mutex_);
   for (const storage::Page& page : batch.pages)
     schedule_.release(schedule_.at(page.host), page.row);
-  counters_ += amendments.counters;
-  for (const storage::HostId id : amendments.lost_pages) {
-    if (Host* host = schedule_.find(id); host != nullptr && host->loaded) --host->pages;
+  pages_ -= std::ssize(corrections.lost_pages);
+  for (const storage::HostId id : corrections.lost_pages) {
+    if (Host* host = schedule_.find(id); host != nullptr && host->is_loaded()) --host->pages;
   }
   pager_.set_committed(batch.counters[Counter::seen]);
-  for (const storage::HostId id : amendments.changed_queues) pager_.queue_changed(id);
+  for (const storage::HostId id : corrections.changed_queues) pager_.queue_changed(id);
 }
 
-Ending Frontier::replenish(storage::CrawlDatabase& database, Time now) {
+bool Frontier::needs_paging() const {
+  const std::lock_guard lock(mutex_);
+  return pager_.is_due();
+}
+
+void Frontier::page(storage::CrawlDatabase& database, Time now) {
   std::unique_lock lock(mutex_);
   pager_.page(database, lock, now);
-  if (unfinished_ == 0 && !seeding_ && journal_.empty() && dirty_hosts_.empty()) {
-    if (is_winding_down_) return Ending::wound_down;
-    if (counters_[Counter::fetched] >= policy_.max_pages) return Ending::max_pages;
-    if (counters_[Counter::bytes] >= policy_.max_bytes) return Ending::max_bytes;
-    const auto deepest = static_cast<uint32_t>(counters_[Counter::deepest]);
-    if (is_out_of_work() && !pager_.raise_level(deepest)) return Ending::out_of_work;
-  }
-  if (may_lease() && schedule_.next_time() < watch_) wake_(0);
-  return Ending::none;
+  if (may_lease() && schedule_.next_time() < watch_) wake_.fetcher(0);
+}
+
+Ending Frontier::ending() {
+  const std::lock_guard lock(mutex_);
+  if (unfinished_ > 0 || seeding_ || !changed_hosts_.empty()) return Ending::none;
+  if (is_winding_down_) return Ending::wound_down;
+  if (pages_ >= policy_.max_pages) return Ending::max_pages;
+  if (bytes_ >= policy_.max_bytes) return Ending::max_bytes;
+  return is_out_of_work() && !pager_.raise_level(deepest_) ? Ending::out_of_work : Ending::none;
+}
+
+void Frontier::end_seeding() {
+  const std::lock_guard lock(mutex_);
+  seeding_ = false;
+  wake_.committer();
 }
 
 uint32_t Frontier::level() const {
@@ -376,28 +287,22 @@ uint32_t Frontier::level() const {
 void Frontier::permit_until(Time end, Time now) {
   const std::lock_guard lock(mutex_);
   permitted_until_ = end;
-  if (!std::exchange(is_permitted_, now < end) && now < end) wake_(0);
+  if (!std::exchange(is_permitted_, now < end) && now < end) wake_.fetcher(0);
 }
 
 void Frontier::wind_down() {
   const std::lock_guard lock(mutex_);
-  interrupted_ |= !std::exchange(is_winding_down_, true);
-}
-
-void Frontier::close() {
-  const std::lock_guard lock(mutex_);
-  closed_ = true;
-  journal_has_room_.notify_all();
+  if (!std::exchange(is_winding_down_, true)) wake_.committer();
 }
 
 Progress Frontier::progress(Time now) const {
   const std::lock_guard lock(mutex_);
-  Progress progress{.counters = counters_, .open = open_, .hosts = schedule_.live()};
+  Progress progress{.open = open_, .hosts = schedule_.live()};
   if (!is_permitted_) {
     progress.bottleneck = Bottleneck::cluster;
   } else if (open_ >= policy_.connections) {
     progress.bottleneck = Bottleneck::connections;
-  } else if (journal_bytes_ >= policy_.journal_bytes) {
+  } else if (is_journal_full_) {
     progress.bottleneck = Bottleneck::disk;
   } else if (const Host* host = schedule_.next_live_host()) {
     const Pace& pace = host->pace;

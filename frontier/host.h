@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include <utility>
 #include "frontier/lease.h"
 #include "frontier/pace.h"
 
@@ -17,6 +18,20 @@ using Timetable = std::multimap<Time, Host*>;
 // The database holds the host's whole queue, a URL staying there until its result is committed.
 // The window is a copy of the queue's front.
 struct Host {
+  // loading --load()--> open --block()--> blocked --unblock()--> open
+  enum class State : uint8_t {
+    loading,  // what the database knows of it has not been read yet
+    open,
+    blocked,  // its queue waits for a prerequisite
+  };
+
+  bool is_loaded() const { return state_ != State::loading; }
+  bool is_blocked() const { return state_ == State::blocked; }
+  void load() { state_ = State::open; }
+  // False if it was blocked already.
+  bool block() { return std::exchange(state_, State::blocked) == State::open; }
+  void unblock() { state_ = State::open; }
+
   storage::HostId id = 0;
   Pace pace;
   int64_t pages = 0;         // fetched by the job
@@ -33,8 +48,6 @@ struct Host {
   std::list<Task> window;
   size_t held = 0;  // rows of the queue that are in memory, from the window until their commit
 
-  bool loaded = false;  // what the database knows of the host has been read
-  bool has_politeness = false;
   bool more_on_disk = true;        // the queue may have rows that are not held
   storage::Row last_left_out = 0;  // the latest such row, which may not be committed yet
 
@@ -45,14 +58,18 @@ struct Host {
   int served = 0;               // leases since it came into memory
   uint64_t address = 0;         // 0 until known
   bool turn_taken = false;      // see Lease::holds_turn
-  bool blocked = false;         // by a prerequisite
   bool waits_for_address = false;
 
-  // Which of the schedule's lists and counts it is in.
+  // Which of the schedule's and the frontier's lists and counts it is in.
   std::optional<Timetable::iterator> booking;
-  bool live = false;
-  bool wanted = false;
-  bool dirty = false;
+  struct {
+    bool live = false;
+    bool wanted = false;
+    bool changed = false;  // since the last commit
+  } listed;
+
+ private:
+  State state_ = State::loading;
 };
 
 }  // namespace frontier

@@ -27,7 +27,12 @@ Duration back_off(int failures);
 
 class Pace {
  public:
-  void set_politeness(Politeness politeness) { politeness_ = politeness; }
+  // It is the default until the host has a URL in memory, which tells its name.
+  bool has_politeness() const { return has_politeness_; }
+  void set_politeness(Politeness politeness) {
+    politeness_ = politeness;
+    has_politeness_ = true;
+  }
   const Politeness& politeness() const { return politeness_; }
 
   void restore(const std::optional<storage::HostRow>& row, const Policy& policy);
@@ -89,6 +94,7 @@ class Pace {
   int failures_ = 0;     // of the host, in a row
   int failed_urls_ = 0;  // different ones, in a row
   int refusals_ = 0;     // since it last served a page
+  bool has_politeness_ = false;
   bool given_up_ = false;
   bool long_pause_ = false;  // more than longest_wait
 };

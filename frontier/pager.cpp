@@ -23,7 +23,7 @@ void load(Host& host, const std::optional<storage::HostRow>& row,
   host.twin_pages = twin_row ? twin_row->pages : 0;
   host.was_reached = row && row->last_request != storage::WallTime();
   host.last_served_row = row ? row->last_served : 0;
-  host.loaded = true;
+  host.load();
 }
 
 }  // namespace
@@ -46,7 +46,7 @@ void Pager::offer(const storage::UrlRow& url, std::string_view referrer) {
   // So does a guess, which is mostly wrong, and should not be counted as waiting for long.
   const bool first =
       (url.hops > 0 && url.kind == storage::UrlKind::page) || url.kind == storage::UrlKind::guess;
-  const bool keeps_order = !owner.more_on_disk || !owner.loaded;
+  const bool keeps_order = !owner.more_on_disk || !owner.is_loaded();
   if (first ? !schedule_.is_capped(owner) : keeps_order && schedule_.has_room(owner)) {
     schedule_.hold(owner, {url, std::string(referrer)}, first);
   } else {
@@ -75,7 +75,7 @@ void Pager::set_committed(storage::Row row) {
   has_new_commit_ = true;
   for (const HostId id : std::exchange(awaiting_commit_, {})) {
     if (Host* found = schedule_.find(id)) {
-      found->wanted = false;
+      found->listed.wanted = false;
       schedule_.update(*found);
     }
   }
@@ -125,8 +125,8 @@ void Pager::make_room(Time now) {
   std::vector<Host*> leaving;
   for (auto& [id, resident] : schedule_.hosts()) {
     // Until its last change is committed, the database could not stand in for the host.
-    if (!resident.loaded || resident.dirty || resident.unfinished > 0 || resident.blocked ||
-        !resident.prerequisites.empty() || resident.waits_for_address) {
+    if (!resident.is_loaded() || resident.listed.changed || resident.unfinished > 0 ||
+        resident.is_blocked() || !resident.prerequisites.empty() || resident.waits_for_address) {
       continue;
     }
     if (!schedule_.has_queue(resident)) {
@@ -180,7 +180,7 @@ void Pager::refill(storage::CrawlDatabase& database, std::unique_lock<std::mutex
   for (const HostId id : schedule_.take_wanted()) {
     Host* wanted = schedule_.find(id);  // Only this thread evicts, so the host outlasts the read.
     if (wanted == nullptr) continue;
-    const bool was_loaded = wanted->loaded;
+    const bool was_loaded = wanted->is_loaded();
     const size_t size = schedule_.window_size();
     // The rows that are held come first, or nearly.
     const size_t limit = wanted->held + size - std::min(wanted->window.size(), size - 1);
@@ -216,7 +216,7 @@ void Pager::refill(storage::CrawlDatabase& database, std::unique_lock<std::mutex
     if (wanted->more_on_disk && wanted->window.size() <= size / 2) {
       awaiting_commit_.push_back(id);
     } else {
-      wanted->wanted = false;
+      wanted->listed.wanted = false;
     }
     schedule_.update(*wanted);
   }

@@ -44,11 +44,10 @@ struct Policy {
   int64_t max_bytes = no_limit;
   std::optional<uint32_t> max_depth;
 
-  int fetchers = 1;  // fetcher threads
+  int fetchers = 1;  // threads
   int connections = 1000;
   size_t most_hosts = 10'000;  // in memory
   size_t window_bytes = 16 << 20;
-  size_t journal_bytes = 16 << 20;
 
   // This run: its number, and one moment of its start on both clocks.
   int64_t run = 1;

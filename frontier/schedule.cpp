@@ -30,13 +30,13 @@ void Schedule::evict(Host& host) {
   host.window.splice(host.window.end(), host.retries);
   trim(host, 0);
   if (host.booking) timetable_.erase(*host.booking);
-  live_ -= host.live ? 1 : 0;
+  live_ -= host.listed.live ? 1 : 0;
   if (host.twin != nullptr) host.twin->twin = nullptr;
   hosts_.erase(storage::HostId{host.id});
 }
 
 void Schedule::update(Host& host) {
-  if (Host* twin = host.twin; twin != nullptr && twin->loaded && host.loaded) {
+  if (Host* twin = host.twin; twin != nullptr && twin->is_loaded() && host.is_loaded()) {
     for (const auto& [from, to] : {std::pair(&host, twin), std::pair(twin, &host)}) {
       to->pace.follow(from->pace);
       to->twin_pages = from->pages;
@@ -49,14 +49,14 @@ void Schedule::update(Host& host) {
 
 void Schedule::update_alone(Host& host) {
   const bool has_work =
-      !host.prerequisites.empty() || host.unfinished > 0 || (!host.blocked && has_queue(host));
-  const bool live = !host.loaded || (has_work && !host.pace.stalled());
-  live_ += static_cast<size_t>(live) - static_cast<size_t>(std::exchange(host.live, live));
+      !host.prerequisites.empty() || host.unfinished > 0 || (!host.is_blocked() && has_queue(host));
+  const bool live = !host.is_loaded() || (has_work && !host.pace.stalled());
+  live_ += static_cast<size_t>(live) - static_cast<size_t>(std::exchange(host.listed.live, live));
 
   const bool runs_low =
       host.more_on_disk && !is_capped(host) && host.window.size() <= window_size() / 2;
-  if (!host.wanted && (!host.loaded || runs_low)) {
-    host.wanted = true;
+  if (!host.listed.wanted && (!host.is_loaded() || runs_low)) {
+    host.listed.wanted = true;
     wanted_.push_back(host.id);
   }
 
@@ -79,14 +79,14 @@ void Schedule::update_alone(Host& host) {
 std::optional<Time> Schedule::ready_at(const Host& host) const {
   static const Host nobody;
   const Host& twin = host.twin != nullptr ? *host.twin : nobody;
-  if (!host.loaded || host.turn_taken || twin.turn_taken || host.waits_for_address ||
+  if (!host.is_loaded() || host.turn_taken || twin.turn_taken || host.waits_for_address ||
       host.open >= host.pace.most_open() ||
       host.open + twin.open >= host.pace.politeness().per_host) {
     return std::nullopt;
   }
   if (!host.prerequisites.empty()) return host.pace.ready_at();
   const int64_t pages = host.pages + host.twin_pages + host.unfinished + twin.unfinished;
-  if (host.blocked || pages >= policy_.max_pages_per_host) {
+  if (host.is_blocked() || pages >= policy_.max_pages_per_host) {
     return std::nullopt;
   }
   if (!host.window.empty()) return host.pace.ready_at();
@@ -106,8 +106,7 @@ bool Schedule::has_room(const Host& host) const {
 }
 
 void Schedule::adopt_politeness(Host& host, const storage::UrlRow& url) const {
-  if (!std::exchange(host.has_politeness, true))
-    host.pace.set_politeness(policy_.politeness(url.url));
+  if (!host.pace.has_politeness()) host.pace.set_politeness(policy_.politeness(url.url));
 }
 
 void Schedule::hold(Host& host, Task task, bool first) {
@@ -210,7 +209,7 @@ Time Schedule::next_time() const {
 const Host* Schedule::next_live_host() const {
   int looked_at = 0;
   for (const auto& [time, host] : timetable_) {
-    if (host->live) return host;
+    if (host->listed.live) return host;
     if (++looked_at == 100) break;
   }
   return nullptr;

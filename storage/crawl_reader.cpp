@@ -107,11 +107,17 @@ std::vector<WarcRow> CrawlReader::warcs() {
   return warcs;
 }
 
-std::optional<SeedChunk> CrawlReader::seed_chunk_after(int64_t id) {
-  Query found =
-      connection_.query("SELECT id, typed, lines FROM seeds WHERE id > ? ORDER BY id LIMIT 1", id);
-  if (!found.next()) return std::nullopt;
-  return SeedChunk{found.number(0), found.number<bool>(1), std::string(found.text(2))};
+std::generator<SeedChunk> CrawlReader::seed_chunks(int64_t after) {
+  const auto read = +[](Query& query) {
+    return SeedChunk{query.number(0), query.number<bool>(1), std::string(query.text(2))};
+  };
+  constexpr const char* sql = "SELECT id, typed, lines FROM seeds WHERE id > ? ORDER BY id";
+  while (true) {
+    std::optional<SeedChunk> chunk = first_of(connection_.query(sql, after), read);
+    if (!chunk) co_return;
+    after = chunk->id;
+    co_yield std::move(*chunk);
+  }
 }
 
 std::optional<UrlRow> CrawlReader::url(Row row) {
@@ -130,10 +136,14 @@ void CrawlReader::for_each_url(Row after, const std::function<bool(Row, std::str
   }
 }
 
-std::vector<UrlRow> CrawlReader::urls_after(Row row) {
-  return all_of(
-      connection_.query("SELECT $url FROM urls u WHERE id > ? ORDER BY id LIMIT 1000", row),
-      read_url);
+std::generator<UrlRow> CrawlReader::urls() {
+  constexpr const char* sql = "SELECT $url FROM urls u WHERE id > ? ORDER BY id LIMIT 1000";
+  for (Row after = 0;;) {
+    std::vector<UrlRow> slice = all_of(connection_.query(sql, after), read_url);
+    if (slice.empty()) co_return;
+    after = slice.back().row;
+    for (UrlRow& url : slice) co_yield std::move(url);
+  }
 }
 
 #define LEFT_OUT \

@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include <generator>
 #include "storage/rows.h"
 #include "storage/schema.h"
 
@@ -69,16 +70,19 @@ class CrawlReader {
 
   Counters counters();
   std::vector<WarcRow> warcs();
-  std::optional<SeedChunk> seed_chunk_after(int64_t id);
+  std::generator<SeedChunk> seed_chunks(int64_t after = 0);
   // The id of the last chunk whose seeds are all among the URLs.
   int64_t seed_chunks_admitted() { return number_property("seed_chunks_admitted"); }
+  bool has_seeds_to_admit() {
+    return connection_.number("SELECT max(id) FROM seeds") > seed_chunks_admitted();
+  }
 
   std::optional<UrlRow> url(Row row);
   std::string referrer_of(Row row);
   // The page that a browser would name as a URL's referrer: the one before any redirects.
   std::string referring_page(UrlRow url);
-  // The next few.
-  std::vector<UrlRow> urls_after(Row row);
+  // All of them, in order. The database may be used and changed between two.
+  std::generator<UrlRow> urls();
   // Every URL past a row, in order, until `take` returns false.
   void for_each_url(Row after, const std::function<bool(Row, std::string_view)>& take);
 

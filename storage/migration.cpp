@@ -66,7 +66,7 @@ constexpr std::string_view settings_of_version_1 =
     R"(json_patch('{"scope":["host"],"max-pages":["none"],"max-pages-per-host":["none"],
 "max-depth":["none"],"max-duration":["none"],"max-bytes":["none"],"limit-rate":["none"],
 "max-body":["1GiB"],"delay":["1s"],"per-host":["1"],"memory":["512M"],"timeout":["30s"],
-"retries":["3"],"dedup":["exact"],"store":["warc"],
+"retries":["3"],"dedup":["exact"],"error-rate":["1e-6"],"store":["warc"],
 "warc-size":["1000000000"],"metrics":["none"]}', value))";
 
 bool has_begun_version_2(Connection& connection) {

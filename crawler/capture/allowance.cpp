@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-namespace crawler {
+namespace crawler::inline capture {
 
 void Allowance::Share::take(size_t bytes) {
   give_back();
@@ -26,4 +26,4 @@ void Allowance::Share::give_back() {
   allowance_.freed_.notify_one();
 }
 
-}  // namespace crawler
+}  // namespace crawler::inline capture

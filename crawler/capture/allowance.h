@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <mutex>
 
-namespace crawler {
+namespace crawler::inline capture {
 
 // Bytes that threads take turns with: many small pages at once, or one that needs them all.
 class Allowance {
@@ -41,4 +41,4 @@ class Allowance {
   size_t free_;
 };
 
-}  // namespace crawler
+}  // namespace crawler::inline capture

@@ -17,7 +17,7 @@
 
 #include "storage/file.h"
 
-namespace crawler {
+namespace crawler::inline capture {
 namespace {
 
 // A message is a count, that many sizes, and the strings.
@@ -189,4 +189,4 @@ ParserProcess::Attempt ParserProcess::try_once(const PageSource& page,
   return {.death = WIFSIGNALED(status) && WTERMSIG(status) == SIGPROF ? Death::time : Death::crash};
 }
 
-}  // namespace crawler
+}  // namespace crawler::inline capture

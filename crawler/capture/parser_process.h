@@ -6,10 +6,10 @@
 #include <optional>
 
 #include "crawler/capture/allowance.h"
+#include "crawler/text/extraction.h"
 #include "crawler/web/html/transcoder.h"
-#include "crawler/web/text/extraction.h"
 
-namespace crawler {
+namespace crawler::inline capture {
 
 // The program calls serve_parent() when this is its only argument.
 inline constexpr std::string_view parser_argument = "--parse-pages-for-parent";
@@ -52,4 +52,4 @@ class ParserProcess {
   int socket_ = -1;
 };
 
-}  // namespace crawler
+}  // namespace crawler::inline capture

@@ -1,6 +1,6 @@
 #include "crawler/capture/stored_response.h"
 
-namespace crawler {
+namespace crawler::inline capture {
 
 using storage::WarcReader;
 
@@ -33,4 +33,4 @@ void ResponseLoader::load(const std::vector<StoredRecord>& records, storage::Spo
   }
 }
 
-}  // namespace crawler
+}  // namespace crawler::inline capture

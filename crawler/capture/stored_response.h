@@ -5,11 +5,11 @@
 #include <memory>
 #include <vector>
 
-#include "crawler/fetch/response.h"
+#include "crawler/capture/response.h"
 #include "storage/crawl_reader.h"
 #include "storage/warc_reader.h"
 
-namespace crawler {
+namespace crawler::inline capture {
 
 // Where an answer's parts are: the last place has the body, and the first that has a head gives
 // that. Only a revisit has more than one.
@@ -34,4 +34,4 @@ class ResponseLoader {
   std::vector<std::unique_ptr<storage::WarcReader>> readers_;
 };
 
-}  // namespace crawler
+}  // namespace crawler::inline capture

@@ -3,25 +3,20 @@
 
 #include <csignal>
 
-#include "crawler/cli/config.h"
 #include "crawler/cli/job.h"
 #include "crawler/cli/page_export.h"
-#include "crawler/cli/seeds.h"
-#include "crawler/cli/shortfalls.h"
 #include "crawler/cli/signals.h"
-#include "crawler/cli/stored_job.h"
-#include "crawler/engine/interrupted.h"
-#include "crawler/engine/job_state.h"
-#include "crawler/review/check_output.h"
+#include "crawler/console/interrupted.h"
+#include "crawler/job/config.h"
+#include "crawler/job/job_state.h"
+#include "crawler/job/seeds.h"
+#include "crawler/job/stored_job.h"
+#include "crawler/read/review/check_output.h"
+#include "crawler/ui/shortfalls.h"
 #include "storage/folder.h"
 
-namespace crawler {
+namespace crawler::inline cli {
 namespace {
-
-// A check sets the first five itself. It must lose no link, and must read the pages again.
-constexpr std::array<std::string_view, 12> fixed_options = {
-    "assets",    "references", "ignore-nofollow", "outside-links", "skip-files", "store",
-    "warc-size", "dedup",      "error-rate",      "cluster",       "job",        "worker"};
 
 // A property that only the job of a check has, and its values.
 constexpr const char* check_state = "check";
@@ -30,9 +25,11 @@ constexpr const char* verdict_was_given = "given";
 
 Arguments crawl_arguments(const Arguments& flags) {
   Arguments arguments = with_config(flags);
-  for (const std::string_view name : fixed_options) arguments.erase(std::string(name));
-  for (const std::string_view name : std::span(fixed_options).first(5))
-    arguments[std::string(name)] = {{"true"}};
+  for (const Option& option : job_options()) {
+    const std::string name(option.parameter.name);
+    if (option.has(default_in_check)) arguments.erase(name);
+    if (option.has(on_in_check)) arguments[name] = {{"true"}};
+  }
   // A config's `out` is its crawl's.
   if (!flags.contains("out")) arguments.erase("out");
   return arguments;
@@ -41,10 +38,12 @@ Arguments crawl_arguments(const Arguments& flags) {
 // Release 0.1.0 did not mark the job of a check, so that is told by its options.
 bool is_unfinished_old_check(storage::CrawlReader& database) {
   const StoredArguments stored = load_arguments(database);
-  const auto is_stored = [&](std::string_view name) { return stored.contains(std::string(name)); };
+  const auto is_as_in_check = [&](const Option& option) {
+    return !option.has(on_in_check) || stored.contains(std::string(option.parameter.name));
+  };
   return database.property("results_without_left_out") != "0" &&
          database.number_property(property::pass_has_ended) == 0 &&
-         std::all_of(fixed_options.begin(), fixed_options.begin() + 5, is_stored);
+         std::ranges::all_of(job_options(), is_as_in_check);
 }
 
 void refuse_old_results(const storage::JobFolder& folder) {
@@ -91,10 +90,9 @@ std::optional<CheckTotals> crawl_and_review(storage::JobFolder& folder, const Ar
     throw std::runtime_error("the session is lost. " + describe_lost_session(database));
   if (const std::string actions = describe_actions(folder, database, false); !actions.empty())
     console.say(trim(actions));
-  const Scope scope(run.settings, divide_memory(run.settings, {}), database, job_key(database),
-                    storage::temporary_folder(), console);
+  const Rules rules = rules_of(run.settings, database);
   try {
-    return check_links(folder, run.settings, scope, memory, stop, findings);
+    return check_links(folder, run.settings, rules, memory, stop, findings);
   } catch (const Interrupted&) {
     return std::nullopt;
   }
@@ -145,9 +143,7 @@ Command check_command() {
       config_option,
       {"out", "DIR", "Keep the crawl here, so that it can be resumed or reported on [none]"}};
   for (const Parameter& parameter : job_parameters()) {
-    if (std::find(fixed_options.begin(), fixed_options.end(), parameter.name) ==
-        fixed_options.end())
-      parameters.push_back(parameter);
+    if (!has_trait(parameter.name, on_in_check | default_in_check)) parameters.push_back(parameter);
   }
   return {"check",
           "Find a site's broken links, assets and anchors",
@@ -157,4 +153,4 @@ Command check_command() {
           /*runs_a_job=*/true};
 }
 
-}  // namespace crawler
+}  // namespace crawler::inline cli

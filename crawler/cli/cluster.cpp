@@ -3,12 +3,14 @@
 #include <csignal>
 #include <thread>
 
+#include <nlohmann/json.hpp>
 #include "crawler/cli/command.h"
 #include "crawler/cluster/board.h"
-#include "crawler/engine/console.h"
-#include "crawler/engine/figures.h"
+#include "crawler/console/console.h"
+#include "crawler/console/figures.h"
+#include "crawler/read/json_line.h"
 
-namespace crawler {
+namespace crawler::inline cli {
 namespace {
 
 using namespace std::chrono_literals;
@@ -58,30 +60,28 @@ int show_status(const Arguments& arguments) {
   for (const auto& [worker, folder] : roster.folders) statuses[worker];
   const Ring ring(roster.members);
   const std::string_view job_state = roster.has_ended ? "done" : "running";
-  const bool is_json = is_set(arguments, "json");
 
   constexpr std::string_view row = "{:<16} {:<8} {:>6} {:>13} {:>13} {:>8} {:>11}\n";
-  std::string text = is_json
-                         ? fmt::format(R"({{"state":"{}","workers":[)", job_state)
-                         : fmt::format("{}: {}\n", required_value(arguments, "job"), job_state) +
-                               fmt::format(row, "worker", "state", "share", "fetched", "queued",
-                                           "pages/s", "backlog");
+  std::string text =
+      fmt::format("{}: {}\n", required_value(arguments, "job"), job_state) +
+      fmt::format(row, "worker", "state", "share", "fetched", "queued", "pages/s", "backlog");
+  Json object = {{"state", job_state}, {"workers", Json::array()}};
   for (const auto& [worker, status] : statuses) {
     const std::string_view state = state_of(worker, status, roster);
     const double rate = status.is_alive ? status.rate : 0;
-    if (is_json) {
-      text += fmt::format(
-          R"({}{{"name":"{}","state":"{}","share":{:.4f},"fetched":{},"queued":{},"rate":{:.1f},"backlog":{}}})",
-          text.ends_with('[') ? "" : ",", printable(worker), state, ring.share_of(worker),
-          status.fetched, status.queued, rate, status.backlog);
-    } else {
-      text += fmt::format(row, printable(worker), state,
-                          fmt::format("{:.1f}%", 100 * ring.share_of(worker)),
-                          format_count(status.fetched), format_count(status.queued),
-                          fmt::format("{:.1f}", rate), format_count(status.backlog));
-    }
+    const double share = ring.share_of(worker);
+    object["workers"].push_back({{"name", worker},
+                                 {"state", state},
+                                 {"share", std::round(share * 1e4) / 1e4},
+                                 {"fetched", status.fetched},
+                                 {"queued", status.queued},
+                                 {"rate", std::round(rate * 10) / 10},
+                                 {"backlog", status.backlog}});
+    text += fmt::format(row, printable(worker), state, fmt::format("{:.1f}%", 100 * share),
+                        format_count(status.fetched), format_count(status.queued),
+                        fmt::format("{:.1f}", rate), format_count(status.backlog));
   }
-  fmt::print("{}{}", text, is_json ? "]}\n" : "");
+  fmt::print("{}", is_set(arguments, "json") ? json_line(object) + "\n" : text);
   return 0;
 }
 
@@ -125,7 +125,8 @@ int leave(const Arguments& arguments) {
 
 int drop(const Arguments& arguments) {
   const Names names = named_workers(arguments);
-  // A worker that was just killed still has its lease, and so may one whose lease Redis has lost.
+  // A worker that was just killed still has a heartbeat, and so may one whose heartbeat Redis has
+  // lost.
   const auto deadline = std::chrono::steady_clock::now() + heartbeat_timeout() + 1s;
   for (;; std::this_thread::sleep_for(200ms)) {
     Board board = board_of(arguments);
@@ -174,4 +175,4 @@ Command cluster_command() {
                drop}}};
 }
 
-}  // namespace crawler
+}  // namespace crawler::inline cli

@@ -9,11 +9,11 @@
 #include <CLI/Formatter.hpp>
 
 #include "crawler/capture/parser_process.h"
-#include "crawler/cli/values.h"
-#include "crawler/engine/console.h"
+#include "crawler/console/console.h"
+#include "crawler/job/values.h"
 #include "crawler/web/ascii.h"
 
-namespace crawler {
+namespace crawler::inline cli {
 namespace {
 
 bool is_operand(const Parameter& parameter) {
@@ -189,4 +189,4 @@ int run_command_line(int count, const char* const* words) {
   }
 }
 
-}  // namespace crawler
+}  // namespace crawler::inline cli

@@ -5,11 +5,11 @@
 #include <string>
 #include <vector>
 
-#include "crawler/cli/options.h"
-#include "crawler/cli/usage_error.h"
-#include "crawler/cli/values.h"
+#include "crawler/job/options.h"
+#include "crawler/job/usage_error.h"
+#include "crawler/job/values.h"
 
-namespace crawler {
+namespace crawler::inline cli {
 
 struct Command {
   std::string_view name;
@@ -52,17 +52,6 @@ inline constexpr Parameter config_option{"config", "FILE",
                                          "A TOML file of these options; a flag beats the file"};
 inline constexpr Parameter json_option{"json", "", "Write one JSON object", Form::flag};
 
-inline std::optional<std::string> value_of(const Arguments& arguments, std::string_view name) {
-  const auto found = arguments.find(name);
-  if (found == arguments.end() || found->second.values.empty()) return std::nullopt;
-  return found->second.values.back();
-}
-
-inline std::vector<std::string> values_of(const Arguments& arguments, std::string_view name) {
-  const auto found = arguments.find(name);
-  return found == arguments.end() ? std::vector<std::string>() : found->second.values;
-}
-
 // Throws UsageError if there is none.
 std::string required_value(const Arguments& arguments, std::string_view name);
 
@@ -86,11 +75,7 @@ Choice choice_option(const Arguments& arguments, std::string_view name,
 
 size_t memory_option(const Arguments& arguments, size_t least);
 
-inline bool is_set(const Arguments& arguments, std::string_view flag) {
-  return value_of(arguments, flag) == "true";
-}
-
 // Parses the command line and runs its command. Returns the exit status.
 int run_command_line(int count, const char* const* words);
 
-}  // namespace crawler
+}  // namespace crawler::inline cli

@@ -1,13 +1,13 @@
 #include <algorithm>
 
 #include "crawler/cli/command.h"
-#include "crawler/cli/config.h"
 #include "crawler/cli/job.h"
-#include "crawler/cli/seeds.h"
-#include "crawler/cli/usage_error.h"
+#include "crawler/job/config.h"
+#include "crawler/job/seeds.h"
+#include "crawler/job/usage_error.h"
 #include "crawler/web/ascii.h"
 
-namespace crawler {
+namespace crawler::inline cli {
 namespace {
 
 std::filesystem::path folder_name(const Arguments& arguments, const Seeds& seeds) {
@@ -52,4 +52,4 @@ Command crawl_command() {
           /*runs_a_job=*/true};
 }
 
-}  // namespace crawler
+}  // namespace crawler::inline cli

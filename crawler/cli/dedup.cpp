@@ -6,11 +6,11 @@
 #include "crawler/cli/command.h"
 #include "crawler/cli/line_stream.h"
 #include "crawler/cli/signals.h"
-#include "crawler/cli/values.h"
+#include "crawler/job/values.h"
 #include "crawler/web/url.h"
 #include "dedup/stream_set.h"
 
-namespace crawler {
+namespace crawler::inline cli {
 namespace {
 
 constexpr size_t least_memory = 32 << 20;
@@ -153,4 +153,4 @@ Command dedup_command() {
           run_dedup};
 }
 
-}  // namespace crawler
+}  // namespace crawler::inline cli

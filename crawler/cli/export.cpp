@@ -2,16 +2,16 @@
 #include <unistd.h>
 
 #include "crawler/cli/page_export.h"
-#include "crawler/cli/stored_job.h"
+#include "crawler/job/stored_job.h"
 
-#include "crawler/export/cdxj.h"
-#include "crawler/export/job_captures.h"
-#include "crawler/export/left_out.h"
-#include "crawler/export/output_draft.h"
-#include "crawler/export/pages.h"
-#include "crawler/export/wacz.h"
+#include "crawler/read/cdxj.h"
+#include "crawler/read/job_captures.h"
+#include "crawler/read/left_out.h"
+#include "crawler/read/output_draft.h"
+#include "crawler/read/pages.h"
+#include "crawler/read/wacz.h"
 
-namespace crawler {
+namespace crawler::inline cli {
 namespace {
 
 using Folders = std::span<const storage::JobFolder>;
@@ -20,7 +20,7 @@ void require_bodies(Folders folders) {
   bool has_any = false;
   for (const storage::JobFolder& folder : folders) {
     storage::CrawlReader database(folder.database());
-    if (!lasting_settings(database).stores_warc) {
+    if (!stored_settings(database).stores_warc) {
       throw std::runtime_error(folder.root().string() +
                                " was crawled with --store none, so it has no bodies to export");
     }
@@ -61,7 +61,7 @@ int export_job(const Arguments& arguments) {
               (has_changed(result) && result.outcome == storage::Outcome::fetched));
     };
     storage::CrawlReader database(folders[0].database());
-    pages.write(job_captures(folders, is_wanted), lasting_settings(database), path);
+    pages.write(job_captures(folders, is_wanted), stored_settings(database), path);
   } else if (format == Format::wacz) {
     write_wacz(folders, path, reading_memory(arguments));
   } else {
@@ -95,4 +95,4 @@ Command export_command() {
           export_job};
 }
 
-}  // namespace crawler
+}  // namespace crawler::inline cli

@@ -2,9 +2,9 @@
 
 #include "crawler/cli/page_export.h"
 
-#include "crawler/export/file_captures.h"
+#include "crawler/read/file_captures.h"
 
-namespace crawler {
+namespace crawler::inline cli {
 namespace {
 
 void require_readable(const std::string& path, const std::string& output) {
@@ -58,4 +58,4 @@ Command extract_command() {
           extract_files};
 }
 
-}  // namespace crawler
+}  // namespace crawler::inline cli

@@ -7,10 +7,10 @@
 #include "crawler/cli/filter_options.h"
 #include "crawler/cli/line_stream.h"
 #include "crawler/cli/signals.h"
-#include "crawler/engine/figures.h"
+#include "crawler/console/figures.h"
 #include "crawler/serve/filter_store.h"
 
-namespace crawler {
+namespace crawler::inline cli {
 namespace {
 
 namespace fs = std::filesystem;
@@ -164,4 +164,4 @@ Command filter_command() {
                        filter_serve_command()}};
 }
 
-}  // namespace crawler
+}  // namespace crawler::inline cli

@@ -2,9 +2,9 @@
 
 #include <unistd.h>
 
-#include "crawler/cli/values.h"
+#include "crawler/job/values.h"
 
-namespace crawler {
+namespace crawler::inline cli {
 
 dedup::FilterSpec filter_spec(const Arguments& arguments) {
   dedup::FilterSpec spec{.capacity = parse_option(arguments, "capacity", parse_capacity),
@@ -25,4 +25,4 @@ dedup::FilterFile open_filter(const std::filesystem::path& path) {
   return {path, machine_memory()};
 }
 
-}  // namespace crawler
+}  // namespace crawler::inline cli

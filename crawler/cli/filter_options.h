@@ -4,7 +4,7 @@
 #include "crawler/cli/command.h"
 #include "dedup/filter_file.h"
 
-namespace crawler {
+namespace crawler::inline cli {
 
 Command filter_plan_command();
 Command filter_info_command();
@@ -23,4 +23,4 @@ dedup::FilterSpec filter_spec(const Arguments& arguments);
 uint64_t machine_memory();
 dedup::FilterFile open_filter(const std::filesystem::path& path);
 
-}  // namespace crawler
+}  // namespace crawler::inline cli

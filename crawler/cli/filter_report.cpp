@@ -3,15 +3,17 @@
 
 #include <cmath>
 
+#include <nlohmann/json.hpp>
 #include "crawler/cli/filter_options.h"
 #include "crawler/cli/line_stream.h"
-#include "crawler/engine/figures.h"
+#include "crawler/console/figures.h"
+#include "crawler/read/json_line.h"
 #include "dedup/approximate_set.h"
 #include "dedup/seen_set.h"
 #include "dedup/snapshot.h"
 #include "storage/job_folder.h"
 
-namespace crawler {
+namespace crawler::inline cli {
 namespace {
 
 namespace fs = std::filesystem;
@@ -33,20 +35,19 @@ class Report {
     text_ += remark.empty() ? fmt::format("{:<17} {}\n", name, figure)
                             : fmt::format("{:<17} {:<14} {}\n", name, figure, remark);
     std::replace(name.begin(), name.end(), ' ', '_');
-    members_.push_back(fmt::format("\"{}\":{}", name, value));
+    object_[name] = value;
   }
   void add_bytes(std::string name, uint64_t bytes, const std::string& remark = "") {
     add(std::move(name), bytes, format_size(bytes) + remark);
   }
 
   void write(const Arguments& arguments) const {
-    write_output(is_set(arguments, "json") ? fmt::format("{{{}}}\n", fmt::join(members_, ","))
-                                           : text_);
+    write_output(is_set(arguments, "json") ? json_line(object_) + "\n" : text_);
   }
 
  private:
   std::string text_;
-  std::vector<std::string> members_;
+  Json object_;
 };
 
 int plan(const Arguments& arguments) {
@@ -162,4 +163,4 @@ Command filter_info_command() {
       info};
 }
 
-}  // namespace crawler
+}  // namespace crawler::inline cli

@@ -3,13 +3,13 @@
 #include "crawler/cli/filter_options.h"
 #include "crawler/cli/line_stream.h"
 #include "crawler/cli/signals.h"
-#include "crawler/cli/values.h"
-#include "crawler/engine/budget.h"
-#include "crawler/engine/console.h"
-#include "crawler/engine/figures.h"
+#include "crawler/console/console.h"
+#include "crawler/console/figures.h"
+#include "crawler/job/budget.h"
+#include "crawler/job/values.h"
 #include "crawler/serve/server.h"
 
-namespace crawler {
+namespace crawler::inline cli {
 namespace {
 
 constexpr size_t least_server_memory = 32 << 20;
@@ -82,4 +82,4 @@ Command filter_serve_command() {
           serve};
 }
 
-}  // namespace crawler
+}  // namespace crawler::inline cli

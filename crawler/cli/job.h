@@ -2,18 +2,16 @@
 // it up.
 #pragma once
 
-#include "crawler/cli/options.h"
-#include "crawler/cli/summary.h"
+#include "crawler/job/opening.h"
+#include "crawler/ui/summary.h"
 
-namespace crawler {
+namespace crawler::inline cli {
 
 // The flags that they all take.
 std::vector<Parameter> job_parameters();
 // The same for a job that exists: its folder first, and no defaults, since its own values are
 // those.
 std::vector<Parameter> stored_job_parameters();
-
-enum class Pass { same, next };
 
 inline constexpr std::chrono::milliseconds time_to_save_a_job{1700};
 
@@ -29,4 +27,4 @@ int run_job(storage::JobFolder& folder, const Arguments& arguments, Pass pass = 
 // Under the job's own settings, as far as the flags do not change them.
 int run_stored_job(const Arguments& flags, Pass pass);
 
-}  // namespace crawler
+}  // namespace crawler::inline cli

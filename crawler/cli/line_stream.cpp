@@ -10,7 +10,7 @@
 #include <system_error>
 #include <utility>
 
-namespace crawler {
+namespace crawler::inline cli {
 namespace {
 
 constexpr int chunk_size = 128 << 10;  // It is searched and hashed while it is in the cache.
@@ -127,4 +127,4 @@ void sync_output() {
   if (::fdatasync(STDOUT_FILENO) != 0 && errno != EINVAL && errno != EROFS) fail_to_write();
 }
 
-}  // namespace crawler
+}  // namespace crawler::inline cli

@@ -10,7 +10,7 @@
 
 #include "crawler/web/text_lines.h"
 
-namespace crawler {
+namespace crawler::inline cli {
 
 class LineStream {
  public:
@@ -79,4 +79,4 @@ void write_output(std::string_view bytes);
 // Makes what was written durable, if it went to a file.
 void sync_output();
 
-}  // namespace crawler
+}  // namespace crawler::inline cli

@@ -6,7 +6,7 @@
 #include "crawler/cli/command.h"
 #include "crawler/web/ascii.h"
 
-namespace crawler {
+namespace crawler::inline cli {
 namespace {
 
 // `words` lead to the command: "filter add".
@@ -144,4 +144,4 @@ Command manual_command() {
           write_manual};
 }
 
-}  // namespace crawler
+}  // namespace crawler::inline cli

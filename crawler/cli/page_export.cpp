@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
-#include "crawler/engine/figures.h"
-#include "crawler/web/text/selector.h"
+#include "crawler/console/figures.h"
+#include "crawler/text/selector.h"
 
-namespace crawler {
+namespace crawler::inline cli {
 namespace {
 
 constexpr size_t least_reading_memory = 48 << 20;
@@ -104,4 +104,4 @@ void PageExport::write(const CaptureSource& source, const Settings& settings,
   console.say(describe(counts));
 }
 
-}  // namespace crawler
+}  // namespace crawler::inline cli

@@ -2,11 +2,11 @@
 #pragma once
 
 #include "crawler/cli/command.h"
-#include "crawler/export/line.h"
-#include "crawler/export/links.h"
-#include "crawler/export/text.h"
+#include "crawler/read/line.h"
+#include "crawler/read/links.h"
+#include "crawler/read/text.h"
 
-namespace crawler {
+namespace crawler::inline cli {
 
 enum class Format { text, markdown, links, pages, left_out, cdxj, wacz };
 
@@ -38,4 +38,4 @@ class PageExport {
   LinksOptions links_;
 };
 
-}  // namespace crawler
+}  // namespace crawler::inline cli

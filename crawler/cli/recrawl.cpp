@@ -1,7 +1,7 @@
 #include "crawler/cli/command.h"
 #include "crawler/cli/job.h"
 
-namespace crawler {
+namespace crawler::inline cli {
 
 Command recrawl_command() {
   return {"recrawl",
@@ -12,4 +12,4 @@ Command recrawl_command() {
           /*runs_a_job=*/true};
 }
 
-}  // namespace crawler
+}  // namespace crawler::inline cli

@@ -1,10 +1,10 @@
 #include <unistd.h>
 
 #include "crawler/cli/page_export.h"
-#include "crawler/cli/stored_job.h"
-#include "crawler/review/report_page.h"
+#include "crawler/job/stored_job.h"
+#include "crawler/read/review/report_page.h"
 
-namespace crawler {
+namespace crawler::inline cli {
 namespace {
 
 int report(const Arguments& arguments) {
@@ -15,7 +15,7 @@ int report(const Arguments& arguments) {
           .value_or(::isatty(STDOUT_FILENO) != 0 ? (folders[0].root() / "report.html").string()
                                                  : "-");
   storage::CrawlReader database(folders[0].database());
-  const std::string page = report_page(survey_jobs(folders, lasting_settings(database), memory));
+  const std::string page = report_page(survey_jobs(folders, stored_settings(database), memory));
   Output out(path);
   out.write(page);
   out.finish();
@@ -35,4 +35,4 @@ Command report_command() {
           report};
 }
 
-}  // namespace crawler
+}  // namespace crawler::inline cli

@@ -1,7 +1,7 @@
 #include "crawler/cli/command.h"
 #include "crawler/cli/job.h"
 
-namespace crawler {
+namespace crawler::inline cli {
 
 Command resume_command() {
   std::vector<Parameter> parameters = stored_job_parameters();
@@ -17,4 +17,4 @@ Command resume_command() {
           /*runs_a_job=*/true};
 }
 
-}  // namespace crawler
+}  // namespace crawler::inline cli

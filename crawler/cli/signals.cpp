@@ -7,7 +7,7 @@
 #include <csignal>
 #include <thread>
 
-namespace crawler {
+namespace crawler::inline cli {
 namespace {
 
 std::atomic<int> exit_status = 0;
@@ -43,4 +43,4 @@ int signal_exit_status() {
   return exit_status;
 }
 
-}  // namespace crawler
+}  // namespace crawler::inline cli

@@ -5,7 +5,7 @@
 #include <chrono>
 #include <stop_token>
 
-namespace crawler {
+namespace crawler::inline cli {
 
 // Call it once, before any other thread is started. It also makes a closed socket and the limit on
 // file size into errors, in place of signals.
@@ -14,4 +14,4 @@ std::stop_token stop_on_signals(std::chrono::milliseconds time_to_save);
 // 130 or 143 once a signal has come, else 0.
 int signal_exit_status();
 
-}  // namespace crawler
+}  // namespace crawler::inline cli

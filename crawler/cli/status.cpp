@@ -1,21 +1,15 @@
 #include <fmt/format.h>
 
+#include <nlohmann/json.hpp>
 #include "crawler/cli/command.h"
-#include "crawler/cli/stored_job.h"
-#include "crawler/cli/summary.h"
-#include "crawler/engine/figures.h"
-#include "crawler/engine/job_state.h"
+#include "crawler/console/figures.h"
+#include "crawler/job/job_state.h"
+#include "crawler/job/stored_job.h"
+#include "crawler/read/json_line.h"
+#include "crawler/ui/summary.h"
 
-namespace crawler {
+namespace crawler::inline cli {
 namespace {
-
-std::string json_members(const storage::Counters& counters, size_t first, size_t last) {
-  std::vector<std::string> members;
-  for (size_t i = first; i < last; ++i) {
-    members.push_back(fmt::format("\"{}\":{}", storage::counter_names[i], counters.values[i]));
-  }
-  return fmt::format("{}", fmt::join(members, ","));
-}
 
 int status(const Arguments& arguments) {
   const storage::JobFolder folder = existing_job(required_value(arguments, "DIR"));
@@ -23,15 +17,16 @@ int status(const Arguments& arguments) {
   // Asked first: a job that ends meanwhile is then never shown as stopped with its old counts.
   const std::string_view state = state_of(folder, database);
   const storage::Counters counters = database.counters();
-  const Settings settings = lasting_settings(database);
+  const Settings settings = stored_settings(database);
   if (is_set(arguments, "json")) {
-    fmt::print(
-        "{{\"state\":\"{}\",\"pass\":{},\"queued\":{},{},\"expected_missed\":{:.6g},\"not_"
-        "followed\":{{{}}}}}"
-        "\n",
-        state, database.pass(), counters.queued(), json_members(counters, 0, storage::first_reason),
-        expected_misses(counters, settings),
-        json_members(counters, storage::first_reason, counters.values.size()));
+    Json object = {{"state", state}, {"pass", database.pass()}, {"queued", counters.queued()}};
+    Json not_followed;
+    for (size_t i = 0; i < counters.values.size(); ++i)
+      (i < storage::first_reason ? object : not_followed)[storage::counter_names[i]] =
+          counters.values[i];
+    object["expected_missed"] = expected_misses(counters, settings);
+    object["not_followed"] = not_followed;
+    fmt::print("{}\n", json_line(object));
   } else {
     fmt::print("{}: {}\n  seen          {}\n{}", printable(folder.root().string()), state,
                format_count(counters[storage::Counter::seen]),
@@ -50,4 +45,4 @@ Command status_command() {
           status};
 }
 
-}  // namespace crawler
+}  // namespace crawler::inline cli

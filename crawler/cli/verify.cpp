@@ -1,12 +1,12 @@
 #include <fmt/core.h>
 
 #include "crawler/cli/command.h"
-#include "crawler/cli/stored_job.h"
-#include "crawler/engine/console.h"
-#include "crawler/engine/figures.h"
-#include "crawler/export/audit.h"
+#include "crawler/console/console.h"
+#include "crawler/console/figures.h"
+#include "crawler/job/stored_job.h"
+#include "crawler/read/audit.h"
 
-namespace crawler {
+namespace crawler::inline cli {
 namespace {
 
 bool is_sound(const storage::JobFolder& folder, bool is_one_of_many) {
@@ -15,7 +15,7 @@ bool is_sound(const storage::JobFolder& folder, bool is_one_of_many) {
                              " is in use: verify it once the crawl has stopped");
   }
   storage::CrawlReader database(folder.database());
-  const Audit audit = audit_job(folder, database, lasting_settings(database));
+  const Audit audit = audit_job(folder, database, stored_settings(database));
   Console console(false);
   for (const std::string& fault : audit.faults) console.say(printable(fault));
   if (std::filesystem::exists(folder.set_aside()) &&
@@ -48,4 +48,4 @@ Command verify_command() {
           verify};
 }
 
-}  // namespace crawler
+}  // namespace crawler::inline cli

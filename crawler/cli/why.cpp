@@ -1,13 +1,15 @@
 #include <fmt/core.h>
 
 #include "crawler/cli/command.h"
-#include "crawler/cli/stored_job.h"
-#include "crawler/cli/usage_error.h"
-#include "crawler/export/explain.h"
-#include "crawler/web/lists.h"
+#include "crawler/cluster/roster.h"
+#include "crawler/job/job_state.h"
+#include "crawler/job/stored_job.h"
+#include "crawler/job/usage_error.h"
+#include "crawler/lists/lists.h"
+#include "crawler/read/explain.h"
 #include "crawler/web/printable.h"
 
-namespace crawler {
+namespace crawler::inline cli {
 namespace {
 
 int why(const Arguments& arguments) {
@@ -18,15 +20,15 @@ int why(const Arguments& arguments) {
   }
   const storage::JobFolder folder = existing_job(required_value(arguments, "DIR"));
   storage::CrawlReader database(folder.database());
-  StoredArguments stored = load_arguments(database);
-  // Neither file need have moved with the job.
-  stored.erase("cacert");
-  if (stored.contains("blocklist") && !std::filesystem::exists(stored["blocklist"].at(0))) {
+  Settings settings = stored_settings(database);
+  if (const StoredArguments stored = load_arguments(database); stored.contains("blocklist"))
+    settings.blocklist = stored.at("blocklist").at(0);
+  if (!settings.blocklist.empty() && !std::filesystem::exists(settings.blocklist)) {
     fmt::print(stderr, "The job's blocklist is missing, and is left out of the answer.\n");
-    stored.erase("blocklist");
+    settings.blocklist.clear();
   }
-  const Settings settings = make_settings(over_stored({}, stored), {});
-  fmt::print("{}", explain(*url, folder, database, settings));
+  const Ring ring(roster_from(database.property(property::roster)).members);
+  fmt::print("{}", explain(*url, folder, database, settings, ring.owner_of(url->host())));
   return 0;
 }
 
@@ -40,4 +42,4 @@ Command why_command() {
           why};
 }
 
-}  // namespace crawler
+}  // namespace crawler::inline cli

@@ -2,9 +2,10 @@
 
 #include <fmt/core.h>
 
+#include "crawler/job/test_limits.h"
 #include "crawler/web/ascii.h"
 
-namespace crawler {
+namespace crawler::inline cluster {
 namespace {
 
 constexpr const char* replace_script = R"lua(
@@ -14,11 +15,11 @@ redis.call('HSET', KEYS[1], 'version', ARGV[2], 'text', ARGV[3])
 return 1)lua";
 
 constexpr const char* renew_script = R"lua(
-local lease, starts, statuses, roster = unpack(KEYS)
+local heartbeat, starts, statuses, roster = unpack(KEYS)
 local worker, folder, start, time, status = unpack(ARGV)
-if (redis.call('GET', lease) or folder) ~= folder then return {1, 0} end
+if (redis.call('GET', heartbeat) or folder) ~= folder then return {1, 0} end
 if tonumber(redis.call('HGET', starts, worker) or 0) > tonumber(start) then return {2, 0} end
-redis.call('SET', lease, folder, 'PX', time)
+redis.call('SET', heartbeat, folder, 'PX', time)
 if status ~= '' then
   redis.call('HSET', starts, worker, start)
   redis.call('HSET', statuses, worker, status)
@@ -37,8 +38,7 @@ std::string field_of(std::string_view info, const std::string& name) {
 }  // namespace
 
 std::chrono::milliseconds heartbeat_timeout() {
-  const char* set = std::getenv("BLOOMCRAWL_LEASE_MS");
-  return std::chrono::milliseconds(set != nullptr ? std::atoll(set) : 10'000);
+  return std::chrono::milliseconds(test_limit("heartbeat", 10'000));
 }
 
 Board::Board(const RedisAddress& address, const std::string& job)
@@ -71,11 +71,8 @@ void Board::put_seeds(const Roster& roster, storage::CrawlReader& database) {
   const std::string seeds = key("seeds:" + roster.seed_digest);
   if (redis_.call({"HLEN", seeds}).number == roster.seed_chunks) return;
   int64_t count = 0;
-  for (auto chunk = database.seed_chunk_after(0); chunk;
-       chunk = database.seed_chunk_after(chunk->id)) {
-    redis_.call(
-        {"HSET", seeds, std::to_string(++count), (chunk->typed ? 't' : 'f') + chunk->lines});
-  }
+  for (const storage::SeedChunk& chunk : database.seed_chunks())
+    redis_.call({"HSET", seeds, std::to_string(++count), (chunk.typed ? 't' : 'f') + chunk.lines});
 }
 
 std::optional<storage::SeedChunk> Board::seed_chunk(const Roster& roster, int64_t id) {
@@ -126,4 +123,4 @@ void Board::release(const std::string& worker, int64_t start) {
                std::to_string(start)});
 }
 
-}  // namespace crawler
+}  // namespace crawler::inline cluster

@@ -8,9 +8,9 @@
 #include "crawler/cluster/roster.h"
 #include "storage/crawl_reader.h"
 
-namespace crawler {
+namespace crawler::inline cluster {
 
-// A worker that has not renewed its lease for so long can be dropped. The variable is for tests.
+// A worker that has sent no heartbeat for so long can be dropped.
 std::chrono::milliseconds heartbeat_timeout();
 
 class Board {
@@ -18,13 +18,13 @@ class Board {
   Board(const RedisAddress& address, const std::string& job);
 
   const std::string& redis_run() const { return run_; }
-  // Long enough that a lease from before the start, if it was lost, has run out.
+  // Long enough that a heartbeat from before the start, if it was lost, has run out.
   bool has_outlasted_old_heartbeats() const {
     return std::chrono::steady_clock::now() - started_ > heartbeat_timeout();
   }
 
   Roster roster();
-  // False if the version is no longer `replaced`, or if one of `absent` holds a lease.
+  // False if the version is no longer `replaced`, or if one of `absent` has a heartbeat.
   bool replace_roster(int64_t replaced, const Roster& roster, const Names& absent = {});
 
   void put_seeds(const Roster& roster, storage::CrawlReader& database);
@@ -40,7 +40,7 @@ class Board {
     Renewal renewal;
     int64_t roster_version;
   };
-  // Renews the lease, and with `status` unless it is empty.
+  // Sends a heartbeat, with `status` unless it is empty.
   Heartbeat renew(const std::string& worker, const std::string& folder, int64_t start,
                   const std::string& status);
   void release(const std::string& worker, int64_t start);
@@ -55,4 +55,4 @@ class Board {
   std::chrono::steady_clock::time_point started_;
 };
 
-}  // namespace crawler
+}  // namespace crawler::inline cluster

@@ -3,8 +3,9 @@
 #include <fmt/format.h>
 
 #include <utility>
+#include "crawler/job/test_limits.h"
 
-namespace crawler {
+namespace crawler::inline cluster {
 namespace {
 
 using namespace std::chrono_literals;
@@ -12,12 +13,7 @@ using storage::Counter;
 
 constexpr auto tick = 25ms;
 constexpr size_t most_in_inbox = 16;
-
-// The variable is for tests.
-int64_t most_backlog() {
-  const char* set = std::getenv("BLOOMCRAWL_BACKLOG_LINKS");
-  return set != nullptr ? std::atoll(set) : 1'000'000;
-}
+const auto most_backlog = static_cast<int64_t>(test_limit("backlog", 1'000'000));  // in links
 
 std::runtime_error name_is_taken(const std::string& worker) {
   return std::runtime_error(fmt::format(
@@ -135,7 +131,7 @@ void Courier::serve(Board& board, const std::stop_token& stop) {
     {
       const std::lock_guard lock(mutex_);
       view_.may_fetch_until = now + heartbeat_timeout() / 2;
-      view_.has_backlog = streams->backlog() > most_backlog();
+      view_.has_backlog = streams->backlog() > most_backlog;
     }
     const bool has_received = fill_inbox(*streams);
     watch_the_others(board);
@@ -245,4 +241,4 @@ void Courier::watch_the_others(Board& board) {
   }
 }
 
-}  // namespace crawler
+}  // namespace crawler::inline cluster

@@ -1,6 +1,7 @@
-// The one thread of a worker that talks to Redis, from its start to its exit: it holds the lease,
-// follows the roster and, in the leader, changes it, and carries parcels both ways. It reads the
-// worker's database and never waits for the worker, so a long recovery costs no lease.
+// The one thread of a worker that talks to Redis, from its start to its exit: it sends the
+// heartbeats, follows the roster and, in the leader, changes it, and carries parcels both ways. It
+// reads the worker's database and never waits for the worker, so a long recovery misses no
+// heartbeat.
 #pragma once
 
 #include <condition_variable>
@@ -10,18 +11,9 @@
 #include <thread>
 
 #include "crawler/cluster/streams.h"
+#include "crawler/job/job_state.h"
 
-namespace crawler {
-
-// The properties that a worker's database keeps about its cluster.
-namespace property {
-inline constexpr std::string_view roster = "roster";  // the last that it acted on
-inline constexpr std::string_view handed_roster =
-    "handed_roster";  // the last for which it gave sites away
-inline constexpr std::string_view settled_epoch =
-    "settled_epoch";  // the last for which it got all of its own
-inline constexpr std::string_view starts = "starts";
-}  // namespace property
+namespace crawler::inline cluster {
 
 struct CourierOptions {
   RedisAddress address;
@@ -44,7 +36,7 @@ class Courier {
 
   struct View {
     std::shared_ptr<const Roster> roster;
-    // Well before the lease ends, and never for a roster later than this one.
+    // Well before the last heartbeat runs out, and never for a roster later than this one.
     Clock::time_point may_fetch_until;
     bool has_backlog = false;
   };
@@ -95,4 +87,4 @@ class Courier {
 // Throws unless a worker with this folder may use the name.
 void require_name(const Roster& roster, const std::string& worker, const std::string& folder);
 
-}  // namespace crawler
+}  // namespace crawler::inline cluster

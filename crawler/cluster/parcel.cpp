@@ -7,7 +7,7 @@
 #include "crawler/web/ascii.h"
 #include "crawler/web/url.h"
 
-namespace crawler {
+namespace crawler::inline cluster {
 namespace {
 
 template <class Number>
@@ -66,4 +66,4 @@ void for_each_record(std::string_view lines, const std::function<void(const Reco
   }
 }
 
-}  // namespace crawler
+}  // namespace crawler::inline cluster

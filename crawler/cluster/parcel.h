@@ -5,7 +5,7 @@
 
 #include "storage/rows.h"
 
-namespace crawler {
+namespace crawler::inline cluster {
 
 // The views are of text without tabs or line feeds.
 struct Record {
@@ -33,4 +33,4 @@ inline constexpr std::string_view end_of_handover = "\n";
 void append_record(std::string& lines, const Record& record);
 void for_each_record(std::string_view lines, const std::function<void(const Record&)>& take);
 
-}  // namespace crawler
+}  // namespace crawler::inline cluster

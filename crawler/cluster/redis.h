@@ -6,26 +6,11 @@
 #include <stdexcept>
 #include <string>
 #include <vector>
+#include "crawler/job/redis_address.h"
 
 struct redisContext;
 
-namespace crawler {
-
-struct RedisAddress {
-  std::string host;
-  uint16_t port = 6379;
-  std::string user;
-  std::string password;
-  // What stands alone before the "@". As in redis-cli it is the password, unless it is the name of
-  // a user whose password the environment has.
-  std::string lone_word;
-  std::string database;
-
-  // redis://[[USER:]PASSWORD@]HOST[:PORT][/DATABASE]. Without a password it takes the
-  // environment's. Throws std::invalid_argument, which does not repeat the text.
-  static RedisAddress parse(std::string_view text);
-  std::string name() const { return host + ":" + std::to_string(port); }
-};
+namespace crawler::inline cluster {
 
 // Redis keeps numbers as text. Nil is 0.
 inline int64_t number_of(const std::string& text) {
@@ -68,4 +53,4 @@ class Redis {
   std::unique_ptr<redisContext, void (*)(redisContext*)> context_;
 };
 
-}  // namespace crawler
+}  // namespace crawler::inline cluster

@@ -5,7 +5,7 @@
 #include "crawler/web/site.h"
 #include "dedup/fingerprint.h"
 
-namespace crawler {
+namespace crawler::inline cluster {
 
 Ring::Ring(const Names& workers) : workers_(workers.begin(), workers.end()) {
   if (workers_.empty()) workers_.emplace_back();
@@ -38,4 +38,4 @@ double Ring::share_of(std::string_view worker) const {
   return share;
 }
 
-}  // namespace crawler
+}  // namespace crawler::inline cluster

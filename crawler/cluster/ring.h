@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-namespace crawler {
+namespace crawler::inline cluster {
 
 using Names = std::set<std::string>;
 
@@ -32,4 +32,4 @@ class Ring {
   std::vector<Point> points_;  // ascending; each owns the arc that ends at it
 };
 
-}  // namespace crawler
+}  // namespace crawler::inline cluster

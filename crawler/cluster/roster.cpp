@@ -6,7 +6,7 @@
 #include <stdexcept>
 #include <utility>
 
-namespace crawler {
+namespace crawler::inline cluster {
 namespace {
 
 const Status& status_of(const Statuses& statuses, const std::string& worker) {
@@ -148,4 +148,4 @@ Roster without(Roster roster, const Names& dropped, const Statuses& statuses,
   return changed(std::move(roster));
 }
 
-}  // namespace crawler
+}  // namespace crawler::inline cluster

@@ -7,7 +7,7 @@
 
 #include "crawler/cluster/ring.h"
 
-namespace crawler {
+namespace crawler::inline cluster {
 
 // The version of what workers say to each other, and of the ring.
 inline constexpr int cluster_protocol = 1;
@@ -73,7 +73,7 @@ struct Status {
   int64_t backlog = 0;  // links that their owners have not committed yet
   double rate = 0;
 
-  bool is_alive = false;  // by its lease
+  bool is_alive = false;  // by its heartbeat
   bool is_asked_to_leave = false;
 };
 using Statuses = std::map<std::string, Status>;
@@ -92,4 +92,4 @@ std::string to_text(const Status& status);
 Roster roster_from(std::string_view text);
 Status status_from(std::string_view text);
 
-}  // namespace crawler
+}  // namespace crawler::inline cluster

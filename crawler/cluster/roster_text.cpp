@@ -2,7 +2,7 @@
 
 #include "crawler/cluster/roster.h"
 
-namespace crawler {
+namespace crawler::inline cluster {
 
 using nlohmann::json;
 
@@ -38,4 +38,4 @@ Status status_from(std::string_view text) {
   return json::parse(text);
 }
 
-}  // namespace crawler
+}  // namespace crawler::inline cluster

@@ -5,7 +5,7 @@
 #include "crawler/cluster/parcel.h"
 #include "crawler/web/ascii.h"
 
-namespace crawler {
+namespace crawler::inline cluster {
 namespace {
 
 // Between two workers, so at most about 2 MiB.
@@ -141,4 +141,4 @@ void Streams::acknowledge(const Cursors& received, bool even_if_known) {
   board_.redis().call_all(commands);
 }
 
-}  // namespace crawler
+}  // namespace crawler::inline cluster

@@ -8,7 +8,7 @@
 
 #include "crawler/cluster/board.h"
 
-namespace crawler {
+namespace crawler::inline cluster {
 
 struct Delivery {
   std::string sender;
@@ -59,4 +59,4 @@ class Streams {
   int64_t backlog_ = 0;
 };
 
-}  // namespace crawler
+}  // namespace crawler::inline cluster

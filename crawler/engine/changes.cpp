@@ -1,6 +1,6 @@
 #include "crawler/engine/changes.h"
 
-namespace crawler {
+namespace crawler::inline engine {
 
 using storage::Change;
 using storage::Result;
@@ -42,4 +42,4 @@ Change change_between(const std::optional<Result>& earlier, const Result& now) {
   return is_same ? Change::unchanged : Change::changed;
 }
 
-}  // namespace crawler
+}  // namespace crawler::inline engine

@@ -7,7 +7,7 @@
 
 #include "storage/rows.h"
 
-namespace crawler {
+namespace crawler::inline engine {
 
 // The headers that let a server answer 304. None if the earlier result could not stand for the
 // page.
@@ -19,4 +19,4 @@ storage::Result confirmed(storage::Result earlier, const storage::Result& answer
 storage::Change change_between(const std::optional<storage::Result>& earlier,
                                const storage::Result& now);
 
-}  // namespace crawler
+}  // namespace crawler::inline engine

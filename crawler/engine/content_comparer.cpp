@@ -2,14 +2,14 @@
 
 #include <map>
 
+#include "crawler/capture/body_scan.h"
 #include "crawler/capture/parser_process.h"
 #include "crawler/capture/stored_response.h"
-#include "crawler/engine/body_scan.h"
+#include "crawler/text/clock_readings.h"
 #include "crawler/web/html/content_type.h"
-#include "crawler/web/text/clock_readings.h"
 #include "storage/sha1.h"
 
-namespace crawler {
+namespace crawler::inline engine {
 namespace {
 
 struct Decoded {
@@ -144,4 +144,4 @@ std::unique_ptr<ContentComparer::Comparison> ContentComparer::take_idle() {
   return std::make_unique<Comparison>(*this);
 }
 
-}  // namespace crawler
+}  // namespace crawler::inline engine

@@ -6,12 +6,12 @@
 #include <vector>
 
 #include "crawler/capture/allowance.h"
-#include "crawler/engine/budget.h"
-#include "crawler/fetch/response.h"
+#include "crawler/capture/response.h"
+#include "crawler/job/budget.h"
 #include "crawler/web/url.h"
 #include "storage/job_folder.h"
 
-namespace crawler {
+namespace crawler::inline engine {
 
 // It opens no file and starts no process until it is first asked. Any thread may call, and a call
 // waits for the disk and for a parser, so an event loop should not.
@@ -39,4 +39,4 @@ class ContentComparer {
   std::vector<std::unique_ptr<Comparison>> idle_;  // at most one for each thread that calls
 };
 
-}  // namespace crawler
+}  // namespace crawler::inline engine

@@ -3,12 +3,13 @@
 
 #include <stop_token>
 
-#include "crawler/engine/console.h"
-#include "crawler/engine/metrics.h"
-#include "crawler/engine/settings.h"
+#include "crawler/console/console.h"
+#include "crawler/job/settings.h"
+#include "dedup/admissions.h"
+#include "frontier/frontier.h"
 #include "storage/job_folder.h"
 
-namespace crawler {
+namespace crawler::inline engine {
 
 enum class Stop {
   out_of_work,
@@ -21,17 +22,24 @@ enum class Stop {
 };
 Stop stop_for(frontier::Ending ending);
 
-class Router;
-// Either may be null. With a router, the run goes on until that ends it.
-struct Attachments {
-  MetricsServer* metrics = nullptr;
-  Router* router = nullptr;
+struct RunStatus {
+  storage::Counters counters;
+  frontier::Progress progress;
+  dedup::FilterFill filter;  // at most a few seconds old
 };
 
-// The folder must be locked. Everything is committed when this returns. When it throws, the job is
-// as it was at the last commit.
-Stop run_crawl(const storage::JobFolder& folder, storage::CrawlDatabase& database,
-               const Settings& settings, Attachments attachments, Console& console,
-               const std::stop_token& stop);
+struct RunContext {
+  const storage::JobFolder& folder;  // locked
+  storage::CrawlDatabase& database;
+  Console& console;
+  std::stop_token stop;
+  std::function<void(const RunStatus&)> observe;  // at the start, and after each commit
+};
 
-}  // namespace crawler
+class Peers;
+
+// Everything is committed when this returns. When it throws, the job is as it was at the last
+// commit. With peers, the run goes on until they end it.
+Stop run_crawl(const RunContext& context, const Settings& settings, Peers* peers = nullptr);
+
+}  // namespace crawler::inline engine

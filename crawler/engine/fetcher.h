@@ -1,24 +1,17 @@
-// A fetcher thread: takes leases, checks each against the rules, downloads, and finishes the page.
+// A fetcher thread: it takes leases, and leads each of them along the way of a page.
 #pragma once
 
 #include <atomic>
-#include <functional>
 #include <memory>
 #include <vector>
+#include "crawler/engine/large_pages.h"
 
-#include "crawler/engine/page_finisher.h"
-#include "crawler/fetch/event_loop.h"
-#include "crawler/fetch/http_client.h"
-#include "crawler/fetch/resolver.h"
-
-namespace crawler {
+namespace crawler::inline engine {
 
 class Fetcher {
  public:
-  using VisitPointer = std::shared_ptr<Visit>;
-
-  // `hand_over` takes the pages that are too large to finish on an event loop.
-  Fetcher(const Shared& shared, int fetcher, std::function<void(VisitPointer)> hand_over);
+  // `number` is the one by which the frontier knows it.
+  Fetcher(Shared& shared, int number, LargePages& large_pages);
 
   // Until stop(). Requests that are open then are dropped, and their URLs stay queued.
   void run();
@@ -28,30 +21,28 @@ class Fetcher {
   void stop() { loop_.stop(); }
 
  private:
-  void turn();
-  void finish_answered();
-  void start_leases();
-  void start(frontier::Lease lease);
-  bool robots_txt_allows(Visit& visit);
-  void skip(Visit& visit, storage::Counter reason, std::string why);
-  void on_resolved(const VisitPointer& visit, const Resolution& resolution);
-  // Adds the user's secrets and the site's cookies.
-  void identify(Visit& visit, Request& request);
-  void send(const VisitPointer& visit, const std::vector<Address>& addresses);
-  void on_response(const VisitPointer& visit, Response response);
+  using VisitPointer = std::shared_ptr<Visit>;
 
-  const Shared& shared_;
-  const int fetcher_;
-  const std::function<void(VisitPointer)> hand_over_;
+  void advance(const VisitPointer& visit, PageFinisher& finisher);
+  // True if the visit has its final answer. If not, its lease has been given back.
+  bool free_the_host(Visit& visit);
+  void skip(Visit& visit);
+  VisitPointer visit_for(frontier::Lease lease);
+
+  void turn();
+  void start_leases();
+  void read_answers();
+
+  Shared& shared_;
+  const int number_;
+  LargePages& large_pages_;
   EventLoop loop_;
   EventLoop::Alarm alarm_;
-  Resolver resolver_;
-  HttpClient client_;
+  Gateway gateway_;
   PageFinisher finisher_;
   std::atomic<bool> turn_is_posted_ = false;
-  bool is_starting_leases_ = false;
   std::vector<frontier::Lease> leases_;
   std::vector<VisitPointer> answered_;
 };
 
-}  // namespace crawler
+}  // namespace crawler::inline engine

@@ -1,14 +1,13 @@
 #include "crawler/engine/known_actions.h"
 
+#include "crawler/capture/body_scan.h"
 #include "crawler/capture/stored_response.h"
-#include "crawler/engine/body_scan.h"
-#include "crawler/engine/interrupted.h"
-#include "crawler/engine/job_state.h"
-#include "crawler/engine/link_intake.h"
-#include "crawler/web/actions.h"
+#include "crawler/console/interrupted.h"
+#include "crawler/job/job_state.h"
+#include "crawler/rules/actions.h"
 #include "crawler/web/html/content_type.h"
 
-namespace crawler {
+namespace crawler::inline engine {
 namespace {
 
 void for_each_stored_link(const storage::JobFolder& folder, storage::CrawlReader& database,
@@ -43,7 +42,7 @@ void for_each_stored_link(const storage::JobFolder& folder, storage::CrawlReader
 }  // namespace
 
 void find_known_actions(const storage::JobFolder& folder, storage::CrawlDatabase& database,
-                        const Settings& settings, Scope& scope, size_t memory,
+                        const Settings& settings, const Rules& rules, size_t memory,
                         const std::stop_token& stop) {
   storage::SpoolSpace spools(folder.scratch(), memory / 2);
   dedup::KeySet settled(folder.scratch(), job_key(database), memory / 2);
@@ -53,14 +52,14 @@ void find_known_actions(const storage::JobFolder& folder, storage::CrawlDatabase
     if (wants_guarded && !has_guarded) return;
     for_each_stored_link(folder, database, spools, stop, [&](Url& target, const LinkLabel& label) {
       normalise(target, settings);
-      if (!scope.carries_credentials(target)) return;
+      if (!rules.carries_credentials(target)) return;
       const bool is_guarded = action_in_markup(target, label) && !action_in_url(target);
       has_guarded |= is_guarded;
       if (is_guarded != wants_guarded || !settled.add(target.href()) || !is_guarded) return;
-      scope.add_guarded(target.href());
+      rules.add_guarded(target.href());
       database.write(storage::GuardedUrl{std::string(target.href())});
     });
   }
 }
 
-}  // namespace crawler
+}  // namespace crawler::inline engine

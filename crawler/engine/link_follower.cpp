@@ -7,7 +7,7 @@
 #include "crawler/web/link_header.h"
 #include "crawler/web/one_of.h"
 
-namespace crawler {
+namespace crawler::inline engine {
 namespace {
 
 using storage::Counter;
@@ -33,15 +33,15 @@ void LinkFollower::follow_redirect(const Visit& visit, std::string_view location
   shared_.seen.remember({dedup::fingerprint(row.url, shared_.key), row.row});
   Url to;
   const bool leads_on = resolve(location, &visit.url, to) == UrlStatus::ok;
-  if (leads_on && row.depth == 0 && shared_.scope.narrow_to_folder(visit.url, to)) {
+  if (leads_on && row.depth == 0 && intake_.rules().narrow_to_folder(visit.url, to)) {
     shared_.store.put(storage::FolderSeed{row.url});
   }
   Provenance from = beside(row, row.kind);
   // A site that redirects every path, as to /en/, has not said that there is a sitemap.
-  if (row.kind == UrlKind::guess && !(leads_on && may_be_guessed(to) && shared_.scope.covers(to)))
+  if (row.kind == UrlKind::guess && !(leads_on && may_be_guessed(to) && intake_.rules().covers(to)))
     from.kind = UrlKind::sitemap;
   // A thumbnail's link to its picture is wanted, wherever the site keeps its pictures.
-  if (shared_.settings.fetches_assets && is_named_as_asset(visit.url.path()))
+  if (intake_.rules().settings().fetches_assets && is_named_as_asset(visit.url.path()))
     from.kind = UrlKind::asset;
   from.referring_page = visit.lease.task.referrer;
   const LinkIntake::Arrival target = intake_.add_neighbour(location, &visit.url, from);
@@ -74,7 +74,8 @@ void LinkFollower::follow_links(const Visit& visit, const Headers& headers, cons
   visit.response.for_each_header([&](std::string_view name, std::string_view value) {
     if (!equals_ignoring_case(name, "link")) return;
     for_each_header_link(value, [&](std::string_view href, std::string_view rel) {
-      if (names_related_page(rel) || (shared_.settings.follows_references && rel == "canonical"))
+      if (names_related_page(rel) ||
+          (intake_.rules().settings().follows_references && rel == "canonical"))
         follow(visit, href, visit.url, nofollow);
     });
   });
@@ -113,4 +114,4 @@ void LinkFollower::guess_sitemap(const Visit& visit) {
   intake_.add_neighbour(usual_sitemap, &visit.url, beside(visit.lease.task.url, UrlKind::guess));
 }
 
-}  // namespace crawler
+}  // namespace crawler::inline engine

@@ -2,16 +2,16 @@
 // links in its headers, and a sitemap's entries.
 #pragma once
 
-#include "crawler/engine/body_scan.h"
+#include "crawler/capture/body_scan.h"
 #include "crawler/engine/link_intake.h"
 #include "crawler/engine/visit.h"
 
-namespace crawler {
+namespace crawler::inline engine {
 
 // One to a thread. Links are in the frontier only once the intake is flushed.
 class LinkFollower {
  public:
-  LinkFollower(const Shared& shared, LinkIntake& intake) : shared_(shared), intake_(intake) {}
+  LinkFollower(Shared& shared, LinkIntake& intake) : shared_(shared), intake_(intake) {}
 
   // Notes the target in the result, or why it leads nowhere.
   void follow_redirect(const Visit& visit, std::string_view location, storage::Result& result);
@@ -28,8 +28,8 @@ class LinkFollower {
   void follow(const Visit& visit, std::string_view href, const Url& base, bool nofollow,
               const LinkLabel* label = nullptr);
 
-  const Shared& shared_;
+  Shared& shared_;
   LinkIntake& intake_;
 };
 
-}  // namespace crawler
+}  // namespace crawler::inline engine

@@ -2,11 +2,11 @@
 
 #include <fmt/core.h>
 
-#include "crawler/engine/interrupted.h"
-#include "crawler/engine/router.h"
-#include "crawler/web/actions.h"
+#include "crawler/console/interrupted.h"
+#include "crawler/engine/peers.h"
+#include "crawler/rules/actions.h"
 
-namespace crawler {
+namespace crawler::inline engine {
 
 using storage::Counter;
 
@@ -41,14 +41,14 @@ void LinkIntake::add_link(std::string_view href, const Url& base, const Provenan
   Pending& link = batch_[pending_];
   if (!prepare(href, &base, link)) return;
   if (const std::string guard = guard_of(link.url, label);
-      !guard.empty() && shared_.scope.judge_action(link.url, guard)) {
+      !guard.empty() && rules_->judge_action(link.url, guard)) {
     return leave_out(link, from, Counter::action, guard);
   }
   if (++pending_ == batch_.size()) flush();
 }
 
 std::string LinkIntake::guard_of(const Url& url, const LinkLabel* label) const {
-  if (label == nullptr || !shared_.scope.carries_credentials(url)) return "";
+  if (label == nullptr || !rules_->carries_credentials(url)) return "";
   const std::optional<std::string> guard = action_in_markup(url, *label);
   // The URL is judged in its turn, and says more if it says anything.
   return guard && !action_in_url(url) ? *guard : "";
@@ -56,7 +56,7 @@ std::string LinkIntake::guard_of(const Url& url, const LinkLabel* label) const {
 
 void LinkIntake::flush() {
   // A known URL may be nearer to a seed than it was.
-  const bool may_be_nearer = shared_.has_earlier_pass && shared_.settings.max_depth;
+  const bool may_be_nearer = shared_.has_earlier_pass && rules_->settings().max_depth;
   for (const Pending& link : std::span(batch_).first(std::exchange(pending_, 0))) {
     if (may_be_nearer || may_raise(link.url, from_)) {
       take_at_once(link, from_);
@@ -79,9 +79,9 @@ void LinkIntake::add_left_out(const storage::LeftOutRow& left_out) {
   const Provenance from{row.referrer, row.depth, row.hops, row.kind, left_out.referrer_url};
   Pending& link = batch_[0];
   if (!prepare(row.url, nullptr, link)) return;
-  if (left_out.reason == Counter::nofollow && shared_.settings.obeys_nofollow()) {
+  if (left_out.reason == Counter::nofollow && rules_->settings().obeys_nofollow()) {
     leave_out(link, from, Counter::nofollow);
-  } else if (!left_out.guard.empty() && shared_.scope.judge_action(link.url, left_out.guard)) {
+  } else if (!left_out.guard.empty() && rules_->judge_action(link.url, left_out.guard)) {
     leave_out(link, from, Counter::action, left_out.guard);
   } else {
     take_at_once(link, from);
@@ -98,7 +98,7 @@ void LinkIntake::add_asset(std::string_view href, const Url& base, const storage
   Pending& link = batch_[pending_];
   // Under --max-depth even a known URL is taken, since it may be waiting one link too deep.
   if (!prepare(href, &base, link) ||
-      (!shared_.settings.max_depth &&
+      (!rules_->settings().max_depth &&
        shared_.recent_links.contains(in_role(link.fingerprint, storage::UrlKind::asset))))
     return;
   const int hops = owner.kind == storage::UrlKind::asset ? owner.hops + 1 : 1;
@@ -109,7 +109,7 @@ void LinkIntake::add_asset(std::string_view href, const Url& base, const storage
 void LinkIntake::add_received(std::string_view url, const Provenance& from) {
   Pending& link = batch_[0];
   if (!prepare(url, nullptr, link)) return;
-  if (shared_.settings.max_depth || may_raise(link.url, from)) {
+  if (rules_->settings().max_depth || may_raise(link.url, from)) {
     take_at_once(link, from);
   } else {
     admit(link, from);
@@ -133,8 +133,8 @@ LinkIntake::Arrival LinkIntake::take_at_once(const Pending& link, const Provenan
     shared_.seen.remember({link.fingerprint, arrival.row});
   } else {
     arrival.row = row.row = shared_.seen.find(link.fingerprint).value_or(0);
-    if (row.row != 0 && (shared_.settings.max_depth || may_raise(link.url, from)))
-      shared_.frontier.add_shortcut(std::move(row));
+    if (row.row != 0 && (rules_->settings().max_depth || may_raise(link.url, from)))
+      shared_.journal.add_shortcut(std::move(row));
   }
   if (from.kind == storage::UrlKind::asset)
     shared_.recent_links.add(in_role(link.fingerprint, from.kind));
@@ -146,7 +146,7 @@ bool LinkIntake::prepare(std::string_view href, const Url* base, Pending& link) 
     ++counters_[status == UrlStatus::invalid ? Counter::invalid : Counter::other_scheme];
     return false;
   }
-  normalise(link.url, shared_.settings);
+  normalise(link.url, rules_->settings());
   link.fingerprint = dedup::fingerprint(link.url.href(), shared_.key);
   shared_.seen.prefetch(link.fingerprint);
   return true;
@@ -155,7 +155,7 @@ bool LinkIntake::prepare(std::string_view href, const Url* base, Pending& link) 
 void LinkIntake::leave_out(const Pending& link, const Provenance& from, Counter reason,
                            std::string_view guard) {
   // Under a depth limit, a link from nearer to a seed is worth keeping too.
-  const uint64_t depth = shared_.settings.max_depth ? from.depth : 0;
+  const uint64_t depth = rules_->settings().max_depth ? from.depth : 0;
   const dedup::Fingerprint key =
       in_role(link.fingerprint, from.kind,
               static_cast<uint64_t>(reason) + (guard.empty() ? 0 : 128) + (depth << 8));
@@ -168,7 +168,7 @@ void LinkIntake::leave_out(const Pending& link, const Provenance& from, Counter 
     wait_for_room(from);
     storage::UrlRow row = row_for(from);
     row.url = link.url.href();
-    shared_.frontier.leave_out({std::move(row), reason, std::string(guard)});
+    shared_.journal.add_left_out({std::move(row), reason, std::string(guard)});
   }
   // Only now: a page that finds the link in the cache must not be committed before it.
   shared_.recent_links.add(key);
@@ -176,8 +176,8 @@ void LinkIntake::leave_out(const Pending& link, const Provenance& from, Counter 
 
 std::optional<Refusal> LinkIntake::judge(const Pending& link, const Provenance& from) {
   const Url& url = link.url;
-  std::optional<Refusal> refusal = shared_.scope.judge(
-      url, role_of({.depth = from.depth, .hops = from.hops, .kind = from.kind}));
+  std::optional<Refusal> refusal =
+      rules_->judge(url, role_of({.depth = from.depth, .hops = from.hops, .kind = from.kind}));
   if (!refusal) return std::nullopt;
   leave_out(link, from, refusal->reason);
   if (refusal->reason == Counter::trap && url.authority() != last_trap_host_) {
@@ -192,29 +192,27 @@ std::optional<Refusal> LinkIntake::judge(const Pending& link, const Provenance& 
 }
 
 bool LinkIntake::goes_elsewhere(const Pending& link, const Provenance& from) {
-  Router* const router = shared_.router;
-  if (router == nullptr) return false;
+  Peers* const peers = shared_.peers;
+  if (peers == nullptr) return false;
   const dedup::Fingerprint key = in_role(link.fingerprint, from.kind);
   if (link.url.host() != last_routed_host_) {
-    if (router->has_sent(key)) return true;
+    if (peers->has_sent(key)) return true;
     last_routed_host_ = link.url.host();
-    last_owner_ = router->other_owner(link.url);
+    last_owner_ = peers->other_owner(link.url);
   }
   // Every worker has all the seeds.
   if (last_owner_ != nullptr && (from.depth > 0 || from.hops > 0)) {
     wait_for_room(from);
-    router->send(
-        shared_.frontier, *last_owner_, key,
-        {Record::Type::link, link.url.href(), from.referrer_url, from.depth, from.hops, from.kind});
+    peers->send(shared_.journal, *last_owner_, key, link.url.href(), from);
   }
   return last_owner_ != nullptr;
 }
 
 void LinkIntake::wait_for_room(const Provenance& from) {
   if (admissions_until_check_-- == 0) {
-    using Source = frontier::Frontier::Source;
+    using Source = Journal::Source;
     admissions_until_check_ = 32;
-    if (!shared_.frontier.wait_for_room(from.referrer == 0 ? Source::seeds : Source::links)) {
+    if (!shared_.journal.wait_for_room(from.referrer == 0 ? Source::seeds : Source::links)) {
       throw Interrupted();
     }
   }
@@ -227,11 +225,11 @@ storage::Row LinkIntake::admit(const Pending& link, const Provenance& from) {
     storage::UrlRow url = row_for(from);
     url.host = host_id(link.url, shared_.key);
     url.url = link.url.href();
-    return row = shared_.frontier.add(std::move(url),
-                                      from.referring_page.value_or(from.referrer_url));
+    return row = shared_.journal.add_url(std::move(url),
+                                         from.referring_page.value_or(from.referrer_url));
   };
   shared_.seen.admit(link.fingerprint, std::cref(queue));
   return row;
 }
 
-}  // namespace crawler
+}  // namespace crawler::inline engine

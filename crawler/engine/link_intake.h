@@ -7,14 +7,7 @@
 #include "crawler/engine/shared.h"
 #include "crawler/web/html/page_scanner.h"
 
-namespace crawler {
-
-// The form in which a job knows a URL.
-inline void normalise(Url& url, const Settings& settings) {
-  url.remove_fragment();
-  if (url.has_credentials()) url.remove_credentials();
-  settings.strip_params.apply(url);
-}
+namespace crawler::inline engine {
 
 // Where a site keeps its sitemap, if it has one and does not say so.
 inline constexpr std::string_view usual_sitemap = "/sitemap.xml";
@@ -38,7 +31,11 @@ struct Provenance {
 // One to a thread. Throws Interrupted when the crawl is stopping.
 class LinkIntake {
  public:
-  explicit LinkIntake(const Shared& shared) : shared_(shared) {}
+  explicit LinkIntake(Shared& shared) : shared_(shared) {}
+
+  // The rules by which it judges. They stay the same until they are renewed, as for each page.
+  const Rules& rules() const { return *rules_; }
+  void renew_rules() { rules_ = shared_.rules.get(); }
 
   // Links are taken in batches, so that their cache lines load together. They are in the frontier
   // only after flush(), and all the links between two flushes share one provenance.
@@ -94,7 +91,8 @@ class LinkIntake {
   // The new row, or 0 if the link was seen before.
   storage::Row admit(const Pending& link, const Provenance& from);
 
-  const Shared& shared_;
+  Shared& shared_;
+  std::shared_ptr<const Rules> rules_ = shared_.rules.get();
   std::array<Pending, 32> batch_;
   size_t pending_ = 0;
   Provenance from_;
@@ -106,4 +104,4 @@ class LinkIntake {
   const std::string* last_owner_ = nullptr;
 };
 
-}  // namespace crawler
+}  // namespace crawler::inline engine

@@ -2,16 +2,14 @@
 
 #include <fmt/core.h>
 
+#include "crawler/commit/originals.h"
 #include "crawler/engine/changes.h"
-#include "crawler/engine/content_comparer.h"
-#include "crawler/engine/originals.h"
 #include "crawler/engine/robots_fetch.h"
-#include "crawler/engine/secrets.h"
-#include "crawler/engine/walls.h"
+#include "crawler/fetch/secrets.h"
 #include "crawler/web/contains_any.h"
 #include "crawler/web/one_of.h"
 
-namespace crawler {
+namespace crawler::inline engine {
 namespace {
 
 using frontier::Clock;
@@ -92,30 +90,27 @@ storage::Result result_of(const Response& response, const Headers& headers) {
 
 }  // namespace
 
-bool PageFinisher::finish_if_small(Visit& visit) {
-  return visit.response.body.size() <= most_bytes_of_a_small_page && finish(visit, true);
-}
-
-void PageFinisher::finish(Visit& visit) {
-  finish(visit, false);
-}
-
-void PageFinisher::finish_robots(Visit& visit) {
-  visit.echoes.mask_body(visit.response, max_scanned_bytes, shared_.spools);
-  frontier::Frontier::PrerequisiteReport report = conclude_robots_fetch(visit, shared_, intake_);
-  storage::Page file;
-  record(visit, storage::Texture::unknown, file);
-  report.records = std::move(file.records);
+void PageFinisher::finish_prerequisite(Visit& visit) {
+  frontier::Frontier::PrerequisiteReport report;
+  if (visit.purpose == Purpose::robots_txt) {
+    intake_.renew_rules();
+    visit.echoes.mask_body(visit.response, max_scanned_bytes, shared_.spools);
+    report = conclude_robots_fetch(visit, shared_, intake_);
+    storage::Page file;
+    encode(visit, storage::Texture::unknown, file);
+    shared_.journal.add_records(std::move(file.records));
+  } else {
+    report = hear_witness(visit);
+  }
   shared_.frontier.finish_prerequisite(std::move(visit.lease), std::move(report), Clock::now());
 }
 
-void PageFinisher::finish_witness(Visit& visit) {
+frontier::Frontier::PrerequisiteReport PageFinisher::hear_witness(const Visit& visit) {
   const Response& response = visit.response;
   frontier::Frontier::PrerequisiteReport report{.feedback = feedback_of(response)};
   const auto testify = [&](Sight sight) {
     report.feedback.kind = Feedback::answered;
-    report.testimony = {visit.lease.task.url.url,
-                        visit.lease.task.prerequisite == frontier::Prerequisite::anonymous_witness,
+    report.testimony = {visit.lease.task.url.url, visit.purpose == Purpose::anonymous_witness,
                         std::to_underlying(sight), visit.lease.started};
   };
   if (report.feedback.kind == Feedback::answered && response.status != 0) {
@@ -130,104 +125,94 @@ void PageFinisher::finish_witness(Visit& visit) {
   } else {
     // The host backs off, and the witness is asked for again.
     report.feedback.kind = Feedback::unreachable;
-    report.failed_try = failed_try_of(response);
+    shared_.journal.add_failed_try(visit.lease.task.waiting_url->row, failed_try_of(response));
   }
-  shared_.frontier.finish_prerequisite(std::move(visit.lease), std::move(report), Clock::now());
+  return report;
 }
 
-bool PageFinisher::finish(Visit& visit, bool is_on_a_loop) {
-  const storage::UrlRow& row = visit.lease.task.url;
+std::optional<Reading> PageFinisher::read(Visit& visit) {
   const Response& response = visit.response;
-  if (!visit.echoes.mask_body(visit.response,
-                              is_on_a_loop ? most_bytes_of_a_small_page : max_scanned_bytes,
-                              shared_.spools) &&
-      is_on_a_loop)
-    return false;
-  const Headers headers(response);
+  const bool is_on_a_loop = visit.stage != Stage::large;
+  const uint64_t most_bytes = is_on_a_loop ? most_bytes_of_a_small_page : max_scanned_bytes;
+  if (is_on_a_loop && response.body.size() > most_bytes) return std::nullopt;
+  if (!visit.echoes.mask_body(visit.response, most_bytes, shared_.spools) && is_on_a_loop)
+    return std::nullopt;
+  Headers headers(response);
 
-  // What the last pass stored, if the answer differs from it in its bytes alone, if at all.
-  const storage::Result* const twin =
-      visit.earlier && visit.earlier->status == response.status && headers.location.empty()
-          ? &*visit.earlier
-          : nullptr;
-  const bool has_same_bytes = twin != nullptr && twin->bytes == response.body.size() &&
-                              twin->digest == storage::digest_of(response.body);
-  const bool must_be_compared = twin != nullptr && !has_same_bytes && response.status / 100 == 2;
-  if (must_be_compared && is_on_a_loop) return false;
-  intake_.keep_left_out(!has_same_bytes || twin->rules != shared_.rules);
+  const std::optional<storage::Result>& earlier = visit.earlier;
+  const bool has_same_head =
+      earlier && earlier->status == response.status && headers.location.empty();
+  const bool has_same_bytes = has_same_head && earlier->bytes == response.body.size() &&
+                              earlier->digest == storage::digest_of(response.body);
+  const bool must_be_compared = has_same_head && !has_same_bytes && response.status / 100 == 2;
+  if (must_be_compared && is_on_a_loop) return std::nullopt;
 
-  const bool is_crawled = shared_.scope.is_to_be_crawled(visit.url, row);
-  const BodyScan scan = scan_body(response, headers,
-                                  scan_request(visit, headers, is_crawled, is_on_a_loop), scanner_);
-  if (scan.cut && is_on_a_loop) return false;
+  intake_.renew_rules();
+  intake_.keep_left_out(!has_same_bytes || earlier->rules != shared_.rules_version);
+  const bool is_crawled = intake_.rules().is_to_be_crawled(visit.url, visit.lease.task.url);
+  BodyScan scan = scan_body(response, headers, scan_request(visit, headers, is_crawled), scanner_);
+  if (scan.cut && is_on_a_loop) return std::nullopt;
   intake_.flush();  // A sitemap's entries.
+  const Sight sight =
+      sight_of(visit.url, response, headers, scan.is_style_sheet ? nullptr : scan.page);
+  return Reading{std::move(headers), std::move(scan), sight, is_crawled, must_be_compared};
+}
 
-  const ScannedPage* const html = scan.is_style_sheet ? nullptr : scan.page;
-  const Sight sight = sight_of(visit.url, response, headers, html);
-  if (response.status != 0 && !shared_.walls.lets_through(visit, sight, html)) return true;
-  if (is_wrong_guess(visit, headers, scan)) {
-    discard(visit, storage::Outcome::skipped,
-            "it was only a guess, and the site has no sitemap there");
-    return true;
-  }
-  if (sight == Sight::challenge) {
-    discard(visit, storage::Outcome::failed,
-            fmt::format("challenge: the page {}", describe(sight)));
-    return true;
-  }
+std::optional<storage::Page> PageFinisher::discard(const Visit& visit, const Reading& reading) {
+  const auto page = [&](storage::Outcome outcome, storage::Reason reason, std::string why) {
+    return storage::Page{.result = {.outcome = outcome,
+                                    .status = visit.response.status,
+                                    .reason = reason,
+                                    .error = std::move(why),
+                                    .fetched_at = visit.response.date}};
+  };
+  if (is_wrong_guess(visit, reading.headers, reading.scan))
+    return page(storage::Outcome::skipped, storage::Reason::other,
+                "it was only a guess, and the site has no sitemap there");
+  if (reading.sight != Sight::challenge) return std::nullopt;
+  return page(storage::Outcome::failed, storage::Reason::challenge,
+              fmt::format("challenge: the page {}", describe(reading.sight)));
+}
 
-  storage::Page page{.result = result_of(response, headers),
-                     .site_has_cookies = !visit.cookies.empty() || response.cookies};
+void PageFinisher::record(Visit& visit, const Reading& reading, storage::Page& page) {
+  const Response& response = visit.response;
   storage::Result& result = page.result;
-  result.marks = marks_of(visit, headers, scan, is_crawled);
-  result.rules = shared_.rules;
-  result.depth = row.depth;
-  if (response.cookies) {  // The next pass may need them, and a 304 would not set them.
-    result.etag.clear();
-    result.last_modified.clear();
-  }
-  if (scan.page != nullptr) result.title = scan.page->title;
-  if (result.warning.empty()) result.warning = scan.warning;
-  follow(visit, headers, scan, is_crawled, result);
   intake_.counters()[Counter::bytes] += static_cast<int64_t>(response.body.size());
-
-  if (visit.is_conditional && response.status == 304 && result.error.empty()) {
+  if (!visit.conditions.empty() && response.status == 304 && result.error.empty()) {
     result = confirmed(*visit.earlier, result);
     page.exchange = std::make_unique<storage::Exchange>(exchange_of(visit));
   } else {
     const bool reads_the_same =
-        must_be_compared && shared_.comparer.has_same_content(*twin, visit.url, response);
-    record(visit, texture_of(headers, scan), page);
+        reading.must_be_compared &&
+        shared_.comparer.has_same_content(*visit.earlier, visit.url, response);
+    encode(visit, texture_of(reading.headers, reading.scan), page);
     result.change = change_between(visit.earlier, result);
     if (reads_the_same && result.change == storage::Change::changed)
       result.change = storage::Change::bytes_only;
   }
   if (!result.warning.empty() && !response.was_skipped)
-    shared_.console.warn(fmt::format("{:.200}: {}", row.url, result.warning));
-  shared_.frontier.finish(std::move(visit.lease), std::move(page), intake_.take_counters(),
-                          Clock::now());
-  return true;
+    shared_.console.warn(fmt::format("{:.200}: {}", visit.url.href(), result.warning));
 }
 
-ScanRequest PageFinisher::scan_request(const Visit& visit, const Headers& headers, bool is_crawled,
-                                       bool is_on_a_loop) {
+ScanRequest PageFinisher::scan_request(const Visit& visit, const Headers& headers,
+                                       bool is_crawled) {
   const UrlKind kind = visit.lease.task.url.kind;
   const bool is_success = visit.response.status / 100 == 2;
-  const bool has_credentials = shared_.scope.has_credentials();
-  ScanRequest request{.wanted = {.assets = shared_.settings.fetches_assets,
+  const bool has_credentials = intake_.rules().has_credentials();
+  ScanRequest request{.wanted = {.assets = intake_.rules().settings().fetches_assets,
                                  .labels = has_credentials,
-                                 .references = shared_.settings.follows_references,
+                                 .references = intake_.rules().settings().follows_references,
                                  .controls = has_credentials},
                       .is_named_as_css = visit.url.path().ends_with(".css"),
                       .may_be_sitemap = is_success && is_crawled,
                       .must_be_sitemap = is_success && kind == UrlKind::sitemap};
   if (visit.has_credentials) request.wanted = with_login_signs(request.wanted);
-  if (is_on_a_loop) {
+  if (visit.stage != Stage::large) {
     request.most_bytes = most_bytes_of_a_small_page;
   } else {
     // A sitemap is named so that it is followed, whatever the headers of all the site's files say.
     const bool nofollow = kind == UrlKind::page && visit.lease.task.url.depth > 0 &&
-                          shared_.settings.obeys_nofollow() &&
+                          intake_.rules().settings().obeys_nofollow() &&
                           directives_of(headers, nullptr).nofollow;
     request.on_sitemap_entry = [this, &visit, nofollow](SitemapEntry entry, std::string_view href) {
       follower_.follow_sitemap_entry(visit, entry, href, nofollow);
@@ -236,16 +221,28 @@ ScanRequest PageFinisher::scan_request(const Visit& visit, const Headers& header
   return request;
 }
 
-void PageFinisher::follow(const Visit& visit, const Headers& headers, const BodyScan& scan,
-                          bool is_crawled, storage::Result& result) {
+storage::Page PageFinisher::follow_links(const Visit& visit, const Reading& reading) {
+  const auto& [headers, scan, sight, is_crawled, must_be_compared] = reading;
+  const storage::UrlRow& row = visit.lease.task.url;
+  storage::Page page{.result = result_of(visit.response, headers),
+                     .site_has_cookies = !visit.cookies.empty() || visit.response.cookies};
+  storage::Result& result = page.result;
+  result.marks = marks_of(visit, headers, scan, is_crawled);
+  result.rules = shared_.rules_version;
+  result.depth = row.depth;
+  if (visit.response.cookies) {  // The next pass may need them, and a 304 would not set them.
+    result.etag.clear();
+    result.last_modified.clear();
+  }
+  if (scan.page != nullptr) result.title = scan.page->title;
+  if (result.warning.empty()) result.warning = scan.warning;
   RobotsDirectives directives = directives_of(headers, scan.page);
   if (visit.robots) add_content_signal(directives, visit.robots->content_signal());
   result.signals = signals_of(directives);
 
-  const storage::UrlRow& row = visit.lease.task.url;
   // A site may have been named after its home page was met as a link.
-  const bool is_home =
-      is_crawled && shared_.settings.scope <= ScopeKind::host && visit.url.target() == "/";
+  const bool is_home = is_crawled && intake_.rules().settings().scope <= ScopeKind::host &&
+                       visit.url.target() == "/";
   const bool is_html =
       (visit.response.status / 100 == 2 && scan.page != nullptr) || visit.response.status == 304;
   if (is_html && (is_home || (row.depth == 0 && row.kind == UrlKind::page)) &&
@@ -256,25 +253,15 @@ void PageFinisher::follow(const Visit& visit, const Headers& headers, const Body
   // An error page's links lead nowhere new, and relative ones would make a trap.
   if (visit.response.status / 100 == 2) {
     const bool is_page = is_crawled && !scan.is_style_sheet;
-    if (shared_.settings.fetches_assets && scan.page != nullptr && (is_page || scan.is_style_sheet))
+    if (intake_.rules().settings().fetches_assets && scan.page != nullptr &&
+        (is_page || scan.is_style_sheet))
       follower_.follow_assets(visit, *scan.page);
     if (is_page)
       follower_.follow_links(visit, headers, scan.page,
-                             directives.nofollow && shared_.settings.obeys_nofollow());
+                             directives.nofollow && intake_.rules().settings().obeys_nofollow());
   }
   intake_.flush();
-}
-
-void PageFinisher::discard(Visit& visit, storage::Outcome outcome, std::string why) {
-  storage::Page page{.result = {.outcome = outcome,
-                                .status = visit.response.status,
-                                .reason = outcome == storage::Outcome::failed
-                                              ? storage::Reason::challenge
-                                              : storage::Reason::other,
-                                .error = std::move(why),
-                                .fetched_at = visit.response.date}};
-  shared_.frontier.finish(std::move(visit.lease), std::move(page), intake_.take_counters(),
-                          Clock::now());
+  return page;
 }
 
 storage::Exchange PageFinisher::exchange_of(Visit& visit) {
@@ -289,7 +276,7 @@ storage::Exchange PageFinisher::exchange_of(Visit& visit) {
           .response_head = std::move(response.head)};
 }
 
-void PageFinisher::record(Visit& visit, storage::Texture texture, storage::Page& page) {
+void PageFinisher::encode(Visit& visit, storage::Texture texture, storage::Page& page) {
   const Response& response = visit.response;
   if (!shared_.settings.stores_warc || response.status == 0) return;
   if (!encoder_) encoder_.emplace();
@@ -303,4 +290,4 @@ void PageFinisher::record(Visit& visit, storage::Texture texture, storage::Page&
     page.exchange = std::make_unique<storage::Exchange>(std::move(exchange));
 }
 
-}  // namespace crawler
+}  // namespace crawler::inline engine

@@ -1,43 +1,56 @@
-// Turns a final answer into a finished page: its links queued, its records made, its result told.
+// The steps that turn a final answer into a page for the journal. Fetcher::advance() takes them in
+// order.
 #pragma once
 
 #include "crawler/engine/link_follower.h"
 #include "storage/warc_encoder.h"
 
-namespace crawler {
+namespace crawler::inline engine {
 
-// One to a thread. Each call gives the visit's lease back to the frontier.
+// What a scan of an answer has found. It is valid until the finisher's next read().
+struct Reading {
+  Headers headers;
+  BodyScan scan;
+  Sight sight;
+  bool is_crawled;        // its links are to be followed
+  bool must_be_compared;  // it differs from the last pass's answer in its bytes alone
+
+  const ScannedPage* html() const { return scan.is_style_sheet ? nullptr : scan.page; }
+};
+
+// One to a thread.
 class PageFinisher {
  public:
-  explicit PageFinisher(const Shared& shared)
+  explicit PageFinisher(Shared& shared)
       : shared_(shared), intake_(shared), follower_(shared, intake_) {}
 
-  // For an event loop, which a large page would stall. False, with nothing done, if this is one.
-  bool finish_if_small(Visit& visit);
-  void finish(Visit& visit);
-  // For a robots.txt, whatever its answer.
-  void finish_robots(Visit& visit);
-  // Likewise for a witness: see Walls.
-  void finish_witness(Visit& visit);
+  // Unless the visit's stage is `large`, it gives nothing for a page that would stall an event
+  // loop.
+  std::optional<Reading> read(Visit& visit);
+  // The result of an answer that is not the page, so that nothing of it is followed or stored.
+  static std::optional<storage::Page> discard(const Visit& visit, const Reading& reading);
+  // Queues the page's links, and begins its result.
+  storage::Page follow_links(const Visit& visit, const Reading& reading);
+  // Makes its WARC records, and says how it has changed.
+  void record(Visit& visit, const Reading& reading, storage::Page& page);
+  // Since the last call.
+  storage::Counters take_counters() { return intake_.take_counters(); }
+
+  // For a robots.txt or a witness, whatever its answer. It gives the lease back to the frontier.
+  void finish_prerequisite(Visit& visit);
 
  private:
-  // With `is_on_a_loop` it declines whatever would take long.
-  bool finish(Visit& visit, bool is_on_a_loop);
-  ScanRequest scan_request(const Visit& visit, const Headers& headers, bool is_crawled,
-                           bool is_on_a_loop);
-  void follow(const Visit& visit, const Headers& headers, const BodyScan& scan, bool is_crawled,
-              storage::Result& result);
-  // For an answer that is not the page: nothing of it is stored or followed.
-  void discard(Visit& visit, storage::Outcome outcome, std::string why);
+  frontier::Frontier::PrerequisiteReport hear_witness(const Visit& visit);
+  ScanRequest scan_request(const Visit& visit, const Headers& headers, bool is_crawled);
   // Takes the request and the head out of the visit.
   storage::Exchange exchange_of(Visit& visit);
-  void record(Visit& visit, storage::Texture texture, storage::Page& page);
+  void encode(Visit& visit, storage::Texture texture, storage::Page& page);
 
-  const Shared& shared_;
+  Shared& shared_;
   LinkIntake intake_;
   LinkFollower follower_;
   PageScanner scanner_;
   std::optional<storage::WarcEncoder> encoder_;
 };
 
-}  // namespace crawler
+}  // namespace crawler::inline engine

@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "crawler/engine/figures.h"
+#include "crawler/console/figures.h"
 
-namespace crawler {
+namespace crawler::inline engine {
 namespace {
 
 using frontier::Feedback;
@@ -26,7 +26,7 @@ std::optional<std::string> decoded_text(const Response& response, const Headers&
 }
 
 std::optional<storage::UrlRow> next_hop(const Visit& visit, std::string_view location,
-                                        const Shared& shared) {
+                                        Shared& shared) {
   const uint8_t hops = visit.lease.task.url.hops;
   Url target;
   if (location.empty() || hops >= most_redirects ||
@@ -35,13 +35,13 @@ std::optional<storage::UrlRow> next_hop(const Visit& visit, std::string_view loc
   }
   target.remove_fragment();
   target.remove_credentials();
-  if (shared.scope.is_blocked(target) || shared.scope.judge_action(target)) return std::nullopt;
+  if (shared.rules->is_blocked(target) || shared.rules->judge_action(target)) return std::nullopt;
   return storage::UrlRow{.host = host_id(target, shared.key),
                          .url = std::string(target.href()),
                          .hops = static_cast<uint8_t>(hops + 1)};
 }
 
-void adopt(std::string_view text, const storage::UrlRow& waiting, const Shared& shared,
+void adopt(std::string_view text, const storage::UrlRow& waiting, Shared& shared,
            LinkIntake& intake, Report& report) {
   const Url url = Url::parse(waiting.url).value();
   Robots robots = Robots::parse(text, robots_token);
@@ -52,16 +52,16 @@ void adopt(std::string_view text, const storage::UrlRow& waiting, const Shared& 
         url.authority(), std::chrono::duration<double>(*report.crawl_delay).count(),
         format_time(*report.crawl_delay)));
   }
-  if (shared.scope.covers_site(url)) {
+  if (shared.rules->covers_site(url)) {
     const Url file = Url::parse(url.origin() + "/robots.txt").value();
     for (const std::string& sitemap : robots.sitemaps()) {
       intake.add_neighbour(sitemap, &file,
                            {waiting.row, waiting.depth, 1, storage::UrlKind::sitemap, waiting.url});
     }
-    shared.frontier.count(intake.take_counters());
+    shared.journal.count(intake.take_counters());
   }
   // After the sitemaps: once the rules are committed, the file is not read again for a day.
-  shared.robots.put(url, text, std::move(robots), storage::wall_now());
+  shared.uplink.robots.put(url, text, std::move(robots), storage::wall_now());
 }
 
 }  // namespace
@@ -70,7 +70,7 @@ storage::UrlRow robots_txt_for(const Visit& visit) {
   return {.host = visit.lease.task.url.host, .url = visit.url.origin() + "/robots.txt"};
 }
 
-Report conclude_robots_fetch(const Visit& visit, const Shared& shared, LinkIntake& intake) {
+Report conclude_robots_fetch(const Visit& visit, Shared& shared, LinkIntake& intake) {
   const Response& response = visit.response;
   const Headers headers(response);
   Report report{.feedback = feedback_of(response)};
@@ -85,7 +85,7 @@ Report conclude_robots_fetch(const Visit& visit, const Shared& shared, LinkIntak
       failed_try.reason = storage::Reason::robots_unavailable;
       failed_try.error.insert(0, "robots.txt: ");
     }
-    report.failed_try = std::move(failed_try);
+    shared.journal.add_failed_try(visit.lease.task.waiting_url->row, std::move(failed_try));
   };
 
   if (report.feedback.kind != Feedback::answered || response.status == 0 ||
@@ -107,4 +107,4 @@ Report conclude_robots_fetch(const Visit& visit, const Shared& shared, LinkIntak
   return report;
 }
 
-}  // namespace crawler
+}  // namespace crawler::inline engine

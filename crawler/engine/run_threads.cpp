@@ -1,30 +1,27 @@
 #include "crawler/engine/run_threads.h"
 
-#include "crawler/engine/interrupted.h"
-#include "crawler/engine/router.h"
+#include "crawler/console/interrupted.h"
+#include "crawler/engine/peers.h"
 
-namespace crawler {
+namespace crawler::inline engine {
 
-RunThreads::RunThreads(const Shared& shared, Blocklist& blocklist, std::filesystem::path database)
-    : shared_(shared), blocklist_(blocklist), database_(std::move(database)) {
-  for (int fetcher = 0; fetcher < shared.budget.threads; ++fetcher) {
-    fetchers_.push_back(std::make_unique<Fetcher>(
-        shared, fetcher,
-        [this](Fetcher::VisitPointer visit) { large_pages_.add(std::move(visit)); }));
-  }
+RunThreads::RunThreads(Shared& shared, std::filesystem::path database)
+    : shared_(shared), database_(std::move(database)) {
+  for (int number = 0; number < shared.budget.threads; ++number)
+    fetchers_.push_back(std::make_unique<Fetcher>(shared, number, large_pages_));
 }
 
 void RunThreads::start() {
   spawn([this](const std::stop_token& stop) { admit_seeds(stop); });
   for (const auto& fetcher : fetchers_) spawn([&](const std::stop_token&) { fetcher->run(); });
   for (int i = 0; i < shared_.budget.large_page_threads; ++i) {
-    spawn([this](const std::stop_token& stop) {
-      large_pages_.work(shared_, stop, [this] { wake(0); });
-    });
+    spawn([this](const std::stop_token& stop) { large_pages_.work(shared_, stop); });
   }
-  spawn([this](const std::stop_token& stop) { blocklist_.watch(stop); });
-  if (shared_.router != nullptr)
-    spawn([this](const std::stop_token& stop) { shared_.router->receive(shared_, stop); });
+  spawn([this](const std::stop_token& stop) {
+    shared_.rules.watch_blocklist(shared_.console, stop);
+  });
+  if (shared_.peers != nullptr)
+    spawn([this](const std::stop_token& stop) { shared_.peers->receive(shared_, stop); });
 }
 
 void RunThreads::spawn(std::function<void(const std::stop_token&)> work) {
@@ -38,7 +35,7 @@ void RunThreads::spawn(std::function<void(const std::stop_token&)> work) {
         const std::lock_guard lock(mutex_);
         if (!failure_) failure_ = std::current_exception();
       }
-      shared_.frontier.interrupt();
+      shared_.bell.ring();
     }
   });
 }
@@ -46,22 +43,19 @@ void RunThreads::spawn(std::function<void(const std::stop_token&)> work) {
 void RunThreads::admit_seeds(const std::stop_token& stop) {
   storage::CrawlReader database(database_);
   LinkIntake intake(shared_);
-  int64_t admitted = database.seed_chunks_admitted();
-  while (const auto chunk = database.seed_chunk_after(admitted)) {
-    for (std::string_view lines = chunk->lines; !lines.empty();) {
+  for (const storage::SeedChunk& chunk : database.seed_chunks(database.seed_chunks_admitted())) {
+    for (std::string_view lines = chunk.lines; !lines.empty();)
       intake.add_neighbour(take_until(lines, '\n'), nullptr, {});
-    }
-    admitted = chunk->id;
-    shared_.frontier.seeds_admitted(admitted, false);
+    shared_.journal.seeds_admitted(chunk.id);
   }
   intake.keep_left_out(false);
   for (auto links = database.left_out_to_judge(); !links.empty();
        links = database.left_out_to_judge(links.back().id)) {
     if (stop.stop_requested()) return;
     for (const storage::LeftOutRow& link : links) intake.add_left_out(link);
-    shared_.frontier.left_out_judged(links.back().id, intake.take_counters());
+    shared_.journal.left_out_judged(links.back().id, intake.take_counters());
   }
-  shared_.frontier.seeds_admitted(admitted, true);
+  shared_.frontier.end_seeding();
 }
 
 void RunThreads::check() {
@@ -70,11 +64,12 @@ void RunThreads::check() {
 }
 
 void RunThreads::stop() {
-  shared_.frontier.close();
+  shared_.frontier.wind_down();
+  shared_.journal.close();
   shared_.seen.stop();
   for (std::jthread& thread : threads_) thread.request_stop();
   for (const auto& fetcher : fetchers_) fetcher->stop();
   threads_.clear();
 }
 
-}  // namespace crawler
+}  // namespace crawler::inline engine

@@ -1,4 +1,4 @@
-// The threads of a run beside the one that commits: fetchers, workers for large pages, the seeder,
+// The threads of a run beside the one that commits: fetchers, those for large pages, the seeder,
 // the blocklist's watcher and, in a cluster, the one that receives links.
 #pragma once
 
@@ -11,11 +11,11 @@
 #include "crawler/engine/fetcher.h"
 #include "crawler/engine/large_pages.h"
 
-namespace crawler {
+namespace crawler::inline engine {
 
 class RunThreads {
  public:
-  RunThreads(const Shared& shared, Blocklist& blocklist, std::filesystem::path database);
+  RunThreads(Shared& shared, std::filesystem::path database);
   ~RunThreads() { stop(); }
 
   void start();
@@ -31,8 +31,7 @@ class RunThreads {
   // And then the links that earlier rules left out, if the rules have changed.
   void admit_seeds(const std::stop_token& stop);
 
-  const Shared& shared_;
-  Blocklist& blocklist_;
+  Shared& shared_;
   std::filesystem::path database_;
   LargePages large_pages_;
   std::vector<std::unique_ptr<Fetcher>> fetchers_;
@@ -41,4 +40,4 @@ class RunThreads {
   std::vector<std::jthread> threads_;
 };
 
-}  // namespace crawler
+}  // namespace crawler::inline engine

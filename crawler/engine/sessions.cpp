@@ -5,10 +5,10 @@
 #include <ranges>
 #include <set>
 
-#include "crawler/engine/cookies.h"
-#include "crawler/web/actions.h"
+#include "crawler/fetch/cookies.h"
+#include "crawler/rules/actions.h"
 
-namespace crawler {
+namespace crawler::inline engine {
 namespace {
 
 constexpr size_t most_pages_remembered = 8;
@@ -193,4 +193,4 @@ Ruling Sessions::examine(Site& site, const Visit& visit, Sight sight, const Near
   return {.kind = Ruling::session_lost, .reason = std::move(reason)};
 }
 
-}  // namespace crawler
+}  // namespace crawler::inline engine

@@ -12,7 +12,7 @@
 #include "crawler/fetch/lru_cache.h"
 #include "storage/site_store.h"
 
-namespace crawler {
+namespace crawler::inline engine {
 
 // What is to become of an answer.
 struct Ruling {
@@ -67,4 +67,4 @@ class Sessions {
   LruCache<Site> sites_;
 };
 
-}  // namespace crawler
+}  // namespace crawler::inline engine

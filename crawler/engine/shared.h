@@ -1,21 +1,13 @@
 // The parts of a running crawl that all its threads use. Each is thread-safe.
 #pragma once
 
-#include "crawler/engine/budget.h"
-#include "crawler/engine/console.h"
-#include "crawler/engine/cookie_jar.h"
-#include "crawler/engine/robots_cache.h"
-#include "crawler/engine/scope.h"
-#include "crawler/engine/settings.h"
-#include "crawler/fetch/transport.h"
-#include "dedup/admissions.h"
-#include "frontier/frontier.h"
+#include "crawler/commit/journal.h"
+#include "crawler/engine/content_comparer.h"
+#include "crawler/engine/crawl.h"
+#include "crawler/engine/walls.h"
+#include "crawler/fetch/gateway.h"
 
-namespace crawler {
-
-class ContentComparer;
-class Router;
-class Walls;
+namespace crawler::inline engine {
 
 inline storage::HostId host_id(const Url& url, uint64_t key) {
   const uint64_t hash = dedup::fingerprint(url.authority(), key).high;
@@ -40,26 +32,29 @@ class RecentLinks {
 };
 
 struct Shared {
+  // Begins a run of the job. `wake` tells a fetcher to ask the frontier for leases.
+  Shared(const RunContext& context, const Settings& job_settings, const Budget& job_budget,
+         dedup::Admissions& seen_set, Peers* other_workers, std::function<void(int fetcher)> wake);
+
   const Settings& settings;
   const Budget& budget;
-  uint64_t key;  // of the job's hashes
   Console& console;
-  Scope& scope;
   dedup::Admissions& seen;
-  RecentLinks& recent_links;
-  frontier::Frontier& frontier;
-  RobotsCache& robots;
-  CookieJar& cookies;
-  CookieJar& renewed_cookies;  // the user's, as their sites have changed them
-  storage::SiteStore& store;
-  Walls& walls;
-  ContentComparer& comparer;
-  NameCache& names;
-  Transport& transport;
-  storage::SpoolSpace& spools;
-  bool has_earlier_pass;
-  int64_t rules;   // how often they have changed
-  Router* router;  // in a cluster
+  Peers* const peers;  // in a cluster
+  const uint64_t key;  // of the job's hashes
+  const bool has_earlier_pass;
+  CurrentRules rules;
+  const frontier::Policy policy;
+  const int64_t rules_version;  // how often they have changed in the job's life
+  storage::SpoolSpace spools;
+  Doorbell bell;  // wakes the thread that commits
+  frontier::Frontier frontier;
+  Journal journal;
+  storage::SiteStore store;
+  Uplink uplink;
+  RecentLinks recent_links;
+  Walls walls;
+  ContentComparer comparer;
 };
 
-}  // namespace crawler
+}  // namespace crawler::inline engine

@@ -2,24 +2,25 @@
 
 #include <fmt/format.h>
 
-namespace crawler {
+namespace crawler::inline engine {
 
 using frontier::Clock;
 
-Walls::Walls(const Settings& settings, const Scope& scope, frontier::Frontier& frontier,
+Walls::Walls(const CurrentRules& rules, frontier::Frontier& frontier, Journal& journal,
              storage::SiteStore& store, Console& console, size_t memory)
-    : settings_(settings),
-      scope_(scope),
+    : rules_(rules),
       frontier_(frontier),
+      journal_(journal),
       store_(store),
       console_(console),
       sessions_(store, memory / 4),
       waiting_(memory * 3 / 4) {}
 
 bool Walls::lets_through(Visit& visit, Sight sight, const ScannedPage* page) {
+  if (visit.response.status == 0) return true;
   Ruling ruling;
   // Whatever a site answers to a guess says nothing of the session.
-  const bool tells_of_session = visit.has_credentials && !settings_.ignore_lost_session &&
+  const bool tells_of_session = visit.has_credentials && !rules_->settings().ignore_lost_session &&
                                 visit.lease.task.url.kind != storage::UrlKind::guess;
   if (tells_of_session && sight != Sight::challenge) {
     ruling = sessions_.rule_on(visit, sight, page, [&] { return nearby(visit); });
@@ -41,14 +42,14 @@ bool Walls::lets_through(Visit& visit, Sight sight, const ScannedPage* page) {
   }
   // A page that says 200 was not served for all that.
   const int status = visit.response.status >= 400 ? visit.response.status : 0;
-  frontier_.turn_away(
-      std::move(visit.lease),
+  journal_.add_failed_try(
+      visit.lease.task.url.row,
       {.status = status,
        .reason = sight == Sight::challenge ? storage::Reason::challenge : storage::Reason::other,
        .error = std::move(ruling.reason),
-       .at = visit.response.date},
-      visit.answered_at, Clock::now());
-  if (ruling.kind == Ruling::session_lost) frontier_.interrupt();
+       .at = visit.response.date});
+  frontier_.turn_away(std::move(visit.lease), visit.answered_at, Clock::now());
+  if (ruling.kind == Ruling::session_lost) frontier_.wind_down();
   return false;
 }
 
@@ -57,7 +58,7 @@ Sessions::Nearby Walls::nearby(const Visit& visit) const {
   const Url home = Url::parse(visit.url.origin() + "/").value();
   if (visit.lease.task.referrer.starts_with(home.href()))
     pages.referrer = visit.lease.task.referrer;
-  if (!scope_.judge(home, Role::link) && !(visit.robots && visit.robots->forbidding_rule("/")))
+  if (!rules_->judge(home, Role::link) && !(visit.robots && visit.robots->forbidding_rule("/")))
     pages.home = home.href();
   return pages;
 }
@@ -101,10 +102,10 @@ void Walls::ask(Visit& visit, const frontier::Testimony& witness) {
     waiting_.put(std::to_string(row.row), std::make_shared<Visit>(std::move(visit)), bytes);
     has_had_any_ = true;
   }
-  frontier_.send_prerequisite(std::move(lease),
-                              witness.is_anonymous ? frontier::Prerequisite::anonymous_witness
-                                                   : frontier::Prerequisite::witness,
-                              std::move(prerequisite), Clock::now());
+  frontier_.require(std::move(lease),
+                    witness.is_anonymous ? frontier::Prerequisite::anonymous_witness
+                                         : frontier::Prerequisite::witness,
+                    std::move(prerequisite), Clock::now());
 }
 
 std::shared_ptr<Visit> Walls::take_waiting(storage::Row row) {
@@ -119,4 +120,4 @@ std::string Walls::lost_session() const {
   return lost_session_;
 }
 
-}  // namespace crawler
+}  // namespace crawler::inline engine

@@ -3,16 +3,16 @@
 // answer is not stored, and its URL stays queued.
 #pragma once
 
-#include "crawler/engine/scope.h"
+#include "crawler/commit/journal.h"
 #include "crawler/engine/sessions.h"
-#include "frontier/frontier.h"
+#include "crawler/rules/current_rules.h"
 
-namespace crawler {
+namespace crawler::inline engine {
 
 // Any thread may call anything.
 class Walls {
  public:
-  Walls(const Settings& settings, const Scope& scope, frontier::Frontier& frontier,
+  Walls(const CurrentRules& rules, frontier::Frontier& frontier, Journal& journal,
         storage::SiteStore& store, Console& console, size_t memory);
 
   // True if the answer counts. If not, the lease has gone back to the frontier, and the visit may
@@ -31,9 +31,9 @@ class Walls {
   Ruling rule_on_refusal(const Visit& visit, Sight sight);
   void ask(Visit& visit, const frontier::Testimony& witness);
 
-  const Settings& settings_;
-  const Scope& scope_;
+  const CurrentRules& rules_;
   frontier::Frontier& frontier_;
+  Journal& journal_;
   storage::SiteStore& store_;
   Console& console_;
   Sessions sessions_;
@@ -44,4 +44,4 @@ class Walls {
   std::string lost_session_;
 };
 
-}  // namespace crawler
+}  // namespace crawler::inline engine

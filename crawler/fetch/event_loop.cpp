@@ -9,7 +9,7 @@
 #include <boost/asio/steady_timer.hpp>
 #include <unordered_map>
 
-namespace crawler {
+namespace crawler::inline fetch {
 namespace {
 
 namespace asio = boost::asio;
@@ -108,4 +108,4 @@ void EventLoop::Alarm::ring_by(Clock::time_point time) {
   });
 }
 
-}  // namespace crawler
+}  // namespace crawler::inline fetch

@@ -5,7 +5,7 @@
 #include <functional>
 #include <memory>
 
-namespace crawler {
+namespace crawler::inline fetch {
 
 // post() and stop() may be called from any thread; all else from the one in run().
 class EventLoop {
@@ -48,4 +48,4 @@ class EventLoop {
   std::unique_ptr<State> state_;
 };
 
-}  // namespace crawler
+}  // namespace crawler::inline fetch

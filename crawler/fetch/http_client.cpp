@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <stdexcept>
 
-namespace crawler {
+namespace crawler::inline fetch {
 namespace {
 
 using Clock = EventLoop::Clock;
@@ -99,28 +99,28 @@ void HttpClient::fetch(Request request) {
 }
 
 // Null if the proxy is given the host's name.
-const Address* HttpClient::address_for(const Fetch& fetch) const {
-  const Request& request = fetch.request;
+const Address* HttpClient::address_for(const Pending& pending) const {
+  const Request& request = pending.request;
   if (!transport_.options().proxy.empty() &&
       (request.addresses.empty() ||
        (!transport_.proxy_takes_addresses() && !resolver_.is_fixed(*request.url)))) {
     return nullptr;
   }
-  return &request.addresses.at(fetch.address);
+  return &request.addresses.at(pending.address);
 }
 
-void HttpClient::start_and_flush(Fetch fetch) {
-  start(std::move(fetch));
+void HttpClient::start_and_flush(Pending pending) {
+  start(std::move(pending));
   loop_.post([this] { flush(); });
 }
 
-void HttpClient::start(Fetch fetch) {
-  std::unique_ptr<Pool>& pool = pools_[fetch.request.pool % pools_.size()];
+void HttpClient::start(Pending pending) {
+  std::unique_ptr<Pool>& pool = pools_[pending.request.pool % pools_.size()];
   if (!pool) pool = std::make_unique<Pool>(*this, connections_per_pool_);
   if (idle_.empty()) idle_.push_back(std::make_unique<Transfer>(transport_));
   Transfer* transfer = idle_.back().get();
-  const Open& open = open_[transfer] = {std::move(idle_.back()), pool.get(), std::move(fetch)};
-  transfer->prepare(open.fetch.request, address_for(open.fetch), pool->connections());
+  const Open& open = open_[transfer] = {std::move(idle_.back()), pool.get(), std::move(pending)};
+  transfer->prepare(open.pending.request, address_for(open.pending), pool->connections());
   require(curl_multi_add_handle(pool->handle(), transfer->handle()));
   idle_.pop_back();
   if (std::count(unflushed_.begin(), unflushed_.end(), pool.get()) == 0) {
@@ -145,28 +145,28 @@ void HttpClient::finish(Transfer& transfer, int code) {
   require(curl_multi_remove_handle(open.pool->handle(), transfer.handle()));
   Transfer::Result result = transfer.finish(code);
   if (transfer.can_be_reused()) idle_.push_back(std::move(open.transfer));
-  try_again_or_answer(std::move(open.fetch), std::move(result));
+  try_again_or_answer(std::move(open.pending), std::move(result));
 }
 
-void HttpClient::try_again_or_answer(Fetch fetch, Transfer::Result result) {
-  if (!result.missing_issuer.empty() && fetch.issuers_fetched++ < most_issuers_fetched) {
+void HttpClient::try_again_or_answer(Pending pending, Transfer::Result result) {
+  if (!result.missing_issuer.empty() && pending.issuers_fetched++ < most_issuers_fetched) {
     return issuer_fetcher_.fetch(result.missing_issuer,
-                                 [this, waiting = std::make_shared<Fetch>(std::move(fetch))] {
+                                 [this, waiting = std::make_shared<Pending>(std::move(pending))] {
                                    start_and_flush(std::move(*waiting));
                                  });
   }
-  const Request& request = fetch.request;
+  const Request& request = pending.request;
   if (result.response.failure == Failure::unreachable) {
-    if (fetch.furthest_failure && fetch.furthest_failure->reach >= result.reach) {
-      result = std::move(*fetch.furthest_failure);
+    if (pending.furthest_failure && pending.furthest_failure->reach >= result.reach) {
+      result = std::move(*pending.furthest_failure);
     }
-    if (address_for(fetch) != nullptr && ++fetch.address < request.addresses.size()) {
-      fetch.furthest_failure = std::make_unique<Transfer::Result>(std::move(result));
-      return start_and_flush(std::move(fetch));
+    if (address_for(pending) != nullptr && ++pending.address < request.addresses.size()) {
+      pending.furthest_failure = std::make_unique<Transfer::Result>(std::move(result));
+      return start_and_flush(std::move(pending));
     }
     resolver_.forget_if_partial(*request.url);
-  } else if (fetch.address > 0 && result.response.status != 0) {
-    resolver_.prefer(*request.url, request.addresses[fetch.address]);
+  } else if (pending.address > 0 && result.response.status != 0) {
+    resolver_.prefer(*request.url, request.addresses[pending.address]);
   }
   request.on_done(std::move(result.response));
 }
@@ -182,4 +182,4 @@ void HttpClient::check_progress() {
   flush();
 }
 
-}  // namespace crawler
+}  // namespace crawler::inline fetch

@@ -10,7 +10,7 @@
 #include "crawler/fetch/resolver.h"
 #include "crawler/fetch/transfer.h"
 
-namespace crawler {
+namespace crawler::inline fetch {
 
 // For the thread of its event loop. It follows no redirect, and sends a request once at most. Until
 // it has a connection it goes on to the host's next address, or fetches a missing issuer.
@@ -28,18 +28,18 @@ class HttpClient {
   class Pool;
 
   // A request, and what its tries to connect have come to.
-  struct Fetch {
+  struct Pending {
     Request request;
     size_t address = 0;  // the one being tried
     int issuers_fetched = 0;
     std::unique_ptr<Transfer::Result> furthest_failure;  // of the failures at earlier addresses
   };
 
-  const Address* address_for(const Fetch& fetch) const;
-  void start(Fetch fetch);
+  const Address* address_for(const Pending& pending) const;
+  void start(Pending pending);
   // For a start that the caller does not know of, and so will not flush.
-  void start_and_flush(Fetch fetch);
-  void try_again_or_answer(Fetch fetch, Transfer::Result result);
+  void start_and_flush(Pending pending);
+  void try_again_or_answer(Pending pending, Transfer::Result result);
   void finish(Transfer& transfer, int code);
   void check_progress();
 
@@ -54,11 +54,11 @@ class HttpClient {
   struct Open {
     std::unique_ptr<Transfer> transfer;
     Pool* pool;
-    Fetch fetch;
+    Pending pending;
   };
   std::unordered_map<Transfer*, Open> open_;
   std::vector<std::unique_ptr<Transfer>> idle_;
   EventLoop::Alarm progress_alarm_;
 };
 
-}  // namespace crawler
+}  // namespace crawler::inline fetch

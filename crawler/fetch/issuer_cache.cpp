@@ -4,7 +4,7 @@
 #include <openssl/pem.h>
 #include <openssl/pkcs7.h>
 
-namespace crawler {
+namespace crawler::inline fetch {
 namespace {
 
 using namespace std::chrono_literals;
@@ -78,4 +78,4 @@ void IssuerCache::put(std::string_view url, Issuers issuers) {
   cache_.put(url, {std::move(issuers), expires}, bytes);
 }
 
-}  // namespace crawler
+}  // namespace crawler::inline fetch

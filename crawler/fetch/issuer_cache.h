@@ -14,7 +14,7 @@
 
 struct x509_st;
 
-namespace crawler {
+namespace crawler::inline fetch {
 
 using Certificate = std::shared_ptr<x509_st>;
 
@@ -45,4 +45,4 @@ class IssuerCache {
   LruCache<Cached> cache_{1 << 20};
 };
 
-}  // namespace crawler
+}  // namespace crawler::inline fetch

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-namespace crawler {
+namespace crawler::inline fetch {
 namespace {
 
 constexpr size_t most_bytes = 64 << 10;  // Chromium's limit
@@ -88,4 +88,4 @@ void IssuerFetcher::finish(Download& download, Issuers issuers) {
   for (const std::function<void()>& done : finished.mapped().waiting) done();
 }
 
-}  // namespace crawler
+}  // namespace crawler::inline fetch

@@ -10,7 +10,7 @@
 #include "crawler/fetch/resolver.h"
 #include "crawler/fetch/transport.h"
 
-namespace crawler {
+namespace crawler::inline fetch {
 
 // For the thread of its resolver. The URL comes from a stranger, so each hop passes the blocklist
 // and the address guard, and carries none of the user's headers or cookies.
@@ -42,4 +42,4 @@ class IssuerFetcher {
   std::map<std::string, Download> downloads_;
 };
 
-}  // namespace crawler
+}  // namespace crawler::inline fetch

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <unordered_map>
 
-namespace crawler {
+namespace crawler::inline fetch {
 
 template <class Value>
 class LruCache {
@@ -53,4 +53,4 @@ class LruCache {
   std::unordered_map<std::string_view, Place> index_;
 };
 
-}  // namespace crawler
+}  // namespace crawler::inline fetch

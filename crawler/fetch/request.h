@@ -5,11 +5,11 @@
 #include <string>
 #include <vector>
 
-#include "crawler/fetch/response.h"
+#include "crawler/capture/response.h"
 #include "crawler/web/address.h"
 #include "crawler/web/url.h"
 
-namespace crawler {
+namespace crawler::inline fetch {
 
 // What the answer is wanted for, as in the Fetch Standard. It decides the Accept header.
 enum class Destination : uint8_t {
@@ -35,4 +35,4 @@ struct Request {
   std::function<void(Response&&)> on_done;
 };
 
-}  // namespace crawler
+}  // namespace crawler::inline fetch

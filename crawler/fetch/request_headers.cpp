@@ -2,7 +2,7 @@
 
 #include "crawler/web/one_of.h"
 
-namespace crawler {
+namespace crawler::inline fetch {
 namespace {
 
 // The Referrer Policy standard sends only the origin of a longer URL.
@@ -38,4 +38,4 @@ std::string referer_value(std::string_view referrer, const Url& url) {
   return from.origin() + '/';
 }
 
-}  // namespace crawler
+}  // namespace crawler::inline fetch

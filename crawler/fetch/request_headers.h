@@ -6,7 +6,7 @@
 
 #include "crawler/fetch/request.h"
 
-namespace crawler {
+namespace crawler::inline fetch {
 
 // Bodies are stored as they came, so we offer only the codings that replay tools decode.
 // ReplayWeb.page shows a deflate or zstd body as garbage.
@@ -20,4 +20,4 @@ std::string_view accept_header(Destination destination, const Url& url);
 // if none is to be sent.
 std::string referer_value(std::string_view referrer, const Url& url);
 
-}  // namespace crawler
+}  // namespace crawler::inline fetch

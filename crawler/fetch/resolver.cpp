@@ -9,7 +9,7 @@
 #include <stdexcept>
 #include <utility>
 
-namespace crawler {
+namespace crawler::inline fetch {
 namespace {
 
 using namespace std::chrono_literals;
@@ -283,4 +283,4 @@ void Resolver::check_timeouts() {
   if (open_questions_ > 0) alarm_.ring_by(now + tick);
 }
 
-}  // namespace crawler
+}  // namespace crawler::inline fetch

@@ -17,14 +17,7 @@
 
 struct ares_channeldata;
 
-namespace crawler {
-
-// One --resolve: the addresses to use for a host. "*" is any host, and port 0 any port.
-struct FixedAddresses {
-  std::string host;
-  uint16_t port = 0;
-  std::vector<Address> addresses;
-};
+namespace crawler::inline fetch {
 
 struct ResolverOptions {
   std::vector<FixedAddresses> fixed;
@@ -104,4 +97,4 @@ class Resolver {
   Channel servers_;
 };
 
-}  // namespace crawler
+}  // namespace crawler::inline fetch

@@ -12,7 +12,7 @@
 #include "crawler/web/address.h"
 #include "crawler/web/url.h"
 
-namespace crawler {
+namespace crawler::inline fetch {
 namespace {
 
 // Like Chromium, we offer no finite-field Diffie-Hellman, which old servers prefer and then do with
@@ -220,4 +220,4 @@ std::shared_ptr<const ChainFault> Tls::set_up(void* ssl_context, std::string_vie
   return {verifier, &verifier->fault()};
 }
 
-}  // namespace crawler
+}  // namespace crawler::inline fetch

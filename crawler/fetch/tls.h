@@ -10,7 +10,7 @@
 
 struct x509_store_st;
 
-namespace crawler {
+namespace crawler::inline fetch {
 
 // Why a server's certificate chain was refused.
 struct ChainFault {
@@ -46,4 +46,4 @@ class Tls {
   IssuerCache issuers_;
 };
 
-}  // namespace crawler
+}  // namespace crawler::inline fetch

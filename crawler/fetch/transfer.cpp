@@ -14,7 +14,7 @@
 #include "crawler/web/html/content_type.h"
 #include "crawler/web/one_of.h"
 
-namespace crawler {
+namespace crawler::inline fetch {
 namespace {
 
 // A new connection costs more than reading this much.
@@ -513,4 +513,4 @@ Transfer::Result Transfer::finish(int code) {
   return {std::exchange(response_, {}), progress_.reach, std::move(progress_.missing_issuer)};
 }
 
-}  // namespace crawler
+}  // namespace crawler::inline fetch

@@ -12,7 +12,7 @@
 
 struct curl_slist;
 
-namespace crawler {
+namespace crawler::inline fetch {
 
 // The connections of one multi handle, open or idle.
 //
@@ -110,4 +110,4 @@ class Transfer {
   } progress_;
 };
 
-}  // namespace crawler
+}  // namespace crawler::inline fetch

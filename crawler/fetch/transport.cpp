@@ -7,7 +7,7 @@
 
 #include "crawler/web/ascii.h"
 
-namespace crawler {
+namespace crawler::inline fetch {
 namespace {
 
 std::string naming_form_of(const std::string& proxy) {
@@ -60,4 +60,4 @@ bool Transport::take_bandwidth(size_t bytes) {
   return true;
 }
 
-}  // namespace crawler
+}  // namespace crawler::inline fetch

@@ -16,7 +16,7 @@
 #include "crawler/web/url.h"
 #include "storage/spool.h"
 
-namespace crawler {
+namespace crawler::inline fetch {
 
 struct TransportOptions {
   std::string user_agent;
@@ -69,4 +69,4 @@ class Transport {
   LruCache<bool> without_http2_{256 << 10};
 };
 
-}  // namespace crawler
+}  // namespace crawler::inline fetch

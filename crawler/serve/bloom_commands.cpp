@@ -5,7 +5,7 @@
 
 #include "crawler/web/ascii.h"
 
-namespace crawler {
+namespace crawler::inline serve {
 namespace {
 
 constexpr dedup::FilterSpec default_spec{.capacity = 100, .error_rate = 0.01, .expansion = 2};
@@ -183,4 +183,4 @@ void BloomCommands::count(Words words) {
   reply_.integer(item == nullptr ? 0 : item->filter->facts().items);
 }
 
-}  // namespace crawler
+}  // namespace crawler::inline serve

@@ -5,7 +5,7 @@
 #include "crawler/serve/filter_store.h"
 #include "crawler/serve/resp.h"
 
-namespace crawler {
+namespace crawler::inline serve {
 
 // `words` are those after the command's name, and the caller has checked their least count.
 class BloomCommands {
@@ -39,4 +39,4 @@ class BloomCommands {
   static thread_local inline std::vector<uint8_t> answers_;
 };
 
-}  // namespace crawler
+}  // namespace crawler::inline serve

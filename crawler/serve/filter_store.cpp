@@ -9,7 +9,7 @@
 #include "storage/folder.h"
 #include "storage/sha1.h"
 
-namespace crawler {
+namespace crawler::inline serve {
 namespace {
 
 namespace fs = std::filesystem;
@@ -199,4 +199,4 @@ void FilterStore::save_now_and_then(const std::stop_token& stop) {
   }
 }
 
-}  // namespace crawler
+}  // namespace crawler::inline serve

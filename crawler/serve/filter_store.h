@@ -11,7 +11,7 @@
 
 #include "dedup/scalable_filter.h"
 
-namespace crawler {
+namespace crawler::inline serve {
 
 // A request that cannot be met. The text is the error reply.
 class Declined : public std::runtime_error {
@@ -76,4 +76,4 @@ class FilterStore {
   std::jthread saver_;
 };
 
-}  // namespace crawler
+}  // namespace crawler::inline serve

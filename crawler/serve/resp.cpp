@@ -7,7 +7,7 @@
 
 #include "crawler/web/ascii.h"
 
-namespace crawler {
+namespace crawler::inline serve {
 namespace {
 
 constexpr size_t longest_inline = 64 << 10;
@@ -104,4 +104,4 @@ void ReplyWriter::head(char kind, uint64_t number) {
   ((out += kind) += fmt::format_int(number).c_str()) += "\r\n";
 }
 
-}  // namespace crawler
+}  // namespace crawler::inline serve

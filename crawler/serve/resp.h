@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-namespace crawler {
+namespace crawler::inline serve {
 
 // The connection cannot go on.
 class ProtocolError : public std::runtime_error {
@@ -59,4 +59,4 @@ class ReplyWriter {
   void head(char kind, uint64_t number);
 };
 
-}  // namespace crawler
+}  // namespace crawler::inline serve

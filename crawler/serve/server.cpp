@@ -12,7 +12,7 @@
 
 #include "crawler/serve/session.h"
 
-namespace crawler {
+namespace crawler::inline serve {
 namespace {
 
 namespace asio = boost::asio;
@@ -179,4 +179,4 @@ void Server::run(FilterStore& store, const std::stop_token& stop) {
   listener_->run(store, stop);
 }
 
-}  // namespace crawler
+}  // namespace crawler::inline serve

@@ -7,7 +7,7 @@
 
 #include "crawler/serve/filter_store.h"
 
-namespace crawler {
+namespace crawler::inline serve {
 
 struct ServerOptions {
   std::string address;
@@ -39,4 +39,4 @@ class Server {
 // Whether a server there would be out of other machines' reach. Throws std::invalid_argument.
 bool is_loopback_address(const std::string& address);
 
-}  // namespace crawler
+}  // namespace crawler::inline serve

@@ -6,7 +6,7 @@
 
 #include "crawler/web/ascii.h"
 
-namespace crawler {
+namespace crawler::inline serve {
 namespace {
 
 constexpr size_t longest_request_before_login = 16 << 10;
@@ -226,4 +226,4 @@ void Session::discard(Words) {
   reply_.status("OK");
 }
 
-}  // namespace crawler
+}  // namespace crawler::inline serve

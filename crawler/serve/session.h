@@ -5,7 +5,7 @@
 
 #include "crawler/serve/bloom_commands.h"
 
-namespace crawler {
+namespace crawler::inline serve {
 
 class Session {
  public:
@@ -57,4 +57,4 @@ class Session {
   std::optional<Transaction> transaction_;
 };
 
-}  // namespace crawler
+}  // namespace crawler::inline serve

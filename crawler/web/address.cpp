@@ -6,7 +6,7 @@
 #include <charconv>
 #include <stdexcept>
 
-namespace crawler {
+namespace crawler::inline web {
 namespace {
 
 Network network(std::string_view cidr) {
@@ -143,4 +143,4 @@ bool Network::contains(const Address& address) const {
          (odd_bits == 0 || (ours[whole_bytes] ^ theirs[whole_bytes]) >> (8 - odd_bits) == 0);
 }
 
-}  // namespace crawler
+}  // namespace crawler::inline web

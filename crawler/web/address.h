@@ -8,8 +8,9 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
-namespace crawler {
+namespace crawler::inline web {
 
 // An IPv4 or IPv6 address. Default-constructed, it is 0.0.0.0.
 class Address {
@@ -50,4 +51,11 @@ class Network {
   unsigned prefix_bits_;
 };
 
-}  // namespace crawler
+// One --resolve: the addresses to use for a host. "*" is any host, and port 0 any port.
+struct FixedAddresses {
+  std::string host;
+  uint16_t port = 0;
+  std::vector<Address> addresses;
+};
+
+}  // namespace crawler::inline web

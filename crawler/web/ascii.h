@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-namespace crawler {
+namespace crawler::inline web {
 
 constexpr bool is_ascii_space(char c) {
   return c == ' ' || c == '\t' || c == '\n' || c == '\f' || c == '\r';
@@ -65,4 +65,4 @@ constexpr std::string_view take_word(std::string_view& text) {
   return word;
 }
 
-}  // namespace crawler
+}  // namespace crawler::inline web

@@ -4,7 +4,7 @@
 #include "crawler/web/contains_any.h"
 #include "crawler/web/one_of.h"
 
-namespace crawler {
+namespace crawler::inline web {
 
 bool is_challenge_header(std::string_view name, std::string_view value) {
   return equals_any(ascii_lower(name),
@@ -39,4 +39,4 @@ bool reads_as_challenge(std::string_view title, std::string_view text) {
                                           "are human", "are a human", "not a robot", "not a bot"});
 }
 
-}  // namespace crawler
+}  // namespace crawler::inline web

@@ -3,7 +3,7 @@
 
 #include <string_view>
 
-namespace crawler {
+namespace crawler::inline web {
 
 // Some firewalls say so in a header.
 bool is_challenge_header(std::string_view name, std::string_view value);
@@ -14,4 +14,4 @@ bool has_challenge_marker(std::string_view html);
 // For the challenges of other makers: such a title, over a few words that ask for a proof.
 bool reads_as_challenge(std::string_view title, std::string_view text);
 
-}  // namespace crawler
+}  // namespace crawler::inline web

@@ -4,7 +4,7 @@
 
 #include "crawler/web/ascii.h"
 
-namespace crawler {
+namespace crawler::inline web {
 
 void Dechunker::feed(std::string_view bytes, const std::function<void(std::string_view)>& take) {
   constexpr size_t longest_line = 4096;
@@ -36,4 +36,4 @@ void Dechunker::read_size_line() {
   }
 }
 
-}  // namespace crawler
+}  // namespace crawler::inline web

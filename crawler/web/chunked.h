@@ -5,7 +5,7 @@
 #include <functional>
 #include <string>
 
-namespace crawler {
+namespace crawler::inline web {
 
 // Some tools undo the coding and keep its header, so what does not begin as a chunk passes as it
 // is.
@@ -27,4 +27,4 @@ class Dechunker {
   uint64_t left_ = 0;  // of a chunk
 };
 
-}  // namespace crawler
+}  // namespace crawler::inline web

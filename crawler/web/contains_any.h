@@ -4,7 +4,7 @@
 #include <initializer_list>
 #include <string_view>
 
-namespace crawler {
+namespace crawler::inline web {
 
 // Letter case counts.
 inline bool contains_any(std::string_view text, std::initializer_list<std::string_view> parts) {
@@ -13,4 +13,4 @@ inline bool contains_any(std::string_view text, std::initializer_list<std::strin
   });
 }
 
-}  // namespace crawler
+}  // namespace crawler::inline web

@@ -10,7 +10,7 @@
 #include "crawler/web/ascii.h"
 #include "crawler/web/decompressor.h"
 
-namespace crawler {
+namespace crawler::inline web {
 namespace {
 
 constexpr size_t magic_size = 4;
@@ -178,4 +178,4 @@ bool ContentDecoder::push(size_t stage, std::string_view bytes) {
   return true;
 }
 
-}  // namespace crawler
+}  // namespace crawler::inline web

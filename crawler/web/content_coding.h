@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-namespace crawler {
+namespace crawler::inline web {
 
 inline constexpr size_t max_decoded_chunk = 64 * 1024;
 inline constexpr size_t max_stacked_codings = 3;
@@ -47,4 +47,4 @@ class ContentDecoder {
   uint64_t size_between_stages_ = 0;
 };
 
-}  // namespace crawler
+}  // namespace crawler::inline web

@@ -8,7 +8,7 @@
 #include <cstdint>
 #include <new>
 
-namespace crawler {
+namespace crawler::inline web {
 namespace {
 
 class Inflater final : public Decompressor {
@@ -105,4 +105,4 @@ std::unique_ptr<Decompressor> Decompressor::create(Compression compression) {
   return std::make_unique<Inflater>(compression);
 }
 
-}  // namespace crawler
+}  // namespace crawler::inline web

@@ -5,7 +5,7 @@
 #include <span>
 #include <string_view>
 
-namespace crawler {
+namespace crawler::inline web {
 
 enum class Compression { gzip, zlib, raw_deflate, brotli, zstd };
 
@@ -28,4 +28,4 @@ class Decompressor {
   virtual Step step(std::string_view& input, std::span<char> output) = 0;
 };
 
-}  // namespace crawler
+}  // namespace crawler::inline web

@@ -5,7 +5,7 @@
 
 #include "crawler/web/ascii.h"
 
-namespace crawler {
+namespace crawler::inline web {
 namespace {
 
 // Removes and returns what stands before the first of `stops`, which stays.
@@ -61,4 +61,4 @@ void for_each_header_link(
   }
 }
 
-}  // namespace crawler
+}  // namespace crawler::inline web

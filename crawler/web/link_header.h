@@ -4,7 +4,7 @@
 #include <functional>
 #include <string_view>
 
-namespace crawler {
+namespace crawler::inline web {
 
 // Calls `take` once for each relation type of each link, so twice for rel="next last". `href` is
 // as written, and may be relative. `rel` is in lower case. What cannot be parsed is skipped up to
@@ -13,4 +13,4 @@ void for_each_header_link(
     std::string_view value,
     const std::function<void(std::string_view href, std::string_view rel)>& take);
 
-}  // namespace crawler
+}  // namespace crawler::inline web

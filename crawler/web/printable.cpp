@@ -2,7 +2,7 @@
 
 #include <unicode/utf8.h>
 
-namespace crawler {
+namespace crawler::inline web {
 
 std::string printable(std::string_view text, bool keep_lines) {
   std::string safe;
@@ -26,4 +26,4 @@ std::string without_password(std::string_view text) {
   return std::string(text.substr(0, colon)).append(":***").append(text.substr(at));
 }
 
-}  // namespace crawler
+}  // namespace crawler::inline web

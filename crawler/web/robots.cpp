@@ -12,7 +12,7 @@
 #include "crawler/web/text_lines.h"
 #include "crawler/web/url.h"
 
-namespace crawler {
+namespace crawler::inline web {
 namespace {
 
 // Bytes of target that wildcard rules may search for one verdict: 20,000 rules over 800 bytes.
@@ -327,4 +327,4 @@ size_t Robots::memory() const {
   return bytes;
 }
 
-}  // namespace crawler
+}  // namespace crawler::inline web

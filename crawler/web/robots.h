@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-namespace crawler {
+namespace crawler::inline web {
 
 inline constexpr size_t max_robots_size = 512 * 1024;
 
@@ -53,4 +53,4 @@ class Robots {
   std::string content_signal_;
 };
 
-}  // namespace crawler
+}  // namespace crawler::inline web

@@ -6,7 +6,7 @@
 
 #include "crawler/web/address.h"
 
-namespace crawler {
+namespace crawler::inline web {
 namespace {
 
 // The list compiled into libpsl takes no time to load. Some builds of libpsl have none.
@@ -30,4 +30,4 @@ std::string_view public_suffix_edition() {
   return psl_builtin_sha1sum();
 }
 
-}  // namespace crawler
+}  // namespace crawler::inline web

@@ -3,7 +3,7 @@
 
 #include <string_view>
 
-namespace crawler {
+namespace crawler::inline web {
 
 // "example.co.uk" for "www.example.co.uk". An address, a single label and a public suffix are
 // their own site. Takes a host as Url gives it and returns a part of it, without any trailing dot.
@@ -13,4 +13,4 @@ std::string_view registrable_domain(std::string_view host);
 // Differs between two editions of the list.
 std::string_view public_suffix_edition();
 
-}  // namespace crawler
+}  // namespace crawler::inline web

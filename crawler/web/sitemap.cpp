@@ -10,7 +10,7 @@
 #include "crawler/web/sitemap_xml.h"
 #include "crawler/web/text_lines.h"
 
-namespace crawler {
+namespace crawler::inline web {
 namespace {
 
 // How many other lines a text sitemap may have before its first URL.
@@ -181,4 +181,4 @@ bool looks_like_sitemap(std::string_view first_bytes) {
   return xml.recognised();
 }
 
-}  // namespace crawler
+}  // namespace crawler::inline web

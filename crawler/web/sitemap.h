@@ -5,7 +5,7 @@
 #include <memory>
 #include <string_view>
 
-namespace crawler {
+namespace crawler::inline web {
 
 // Decoded bytes read of one sitemap. The protocol allows 50 MiB, and some sites overstep it.
 inline constexpr size_t max_sitemap_size = size_t{128} << 20;
@@ -39,4 +39,4 @@ class SitemapReader {
 // False for HTML, SVG, and any other XML, JSON, text or gzip data.
 bool looks_like_sitemap(std::string_view first_bytes);
 
-}  // namespace crawler
+}  // namespace crawler::inline web

@@ -7,7 +7,7 @@
 #include "crawler/web/ascii.h"
 #include "crawler/web/one_of.h"
 
-namespace crawler {
+namespace crawler::inline web {
 namespace {
 
 // Reports the strings of a document without building it. Each comes with the keys that lead to it,
@@ -92,4 +92,4 @@ std::string_view read_json_feed(std::string_view text, const SitemapReader::Sink
   });
 }
 
-}  // namespace crawler
+}  // namespace crawler::inline web

@@ -11,7 +11,7 @@
 #include "crawler/web/ascii.h"
 #include "crawler/web/one_of.h"
 
-namespace crawler {
+namespace crawler::inline web {
 namespace {
 
 // Expat scans an unfinished token again on each call, so it is never given small pieces.
@@ -341,4 +341,4 @@ std::string XmlSitemapParser::decode_url(std::string_view text) const {
   return with_references_decoded(utf8.empty() ? text : utf8);  // empty if ICU lacks the charset
 }
 
-}  // namespace crawler
+}  // namespace crawler::inline web

@@ -10,7 +10,7 @@
 
 struct XML_ParserStruct;
 
-namespace crawler {
+namespace crawler::inline web {
 
 // An XML parser must stop at the first error, and real sitemaps have three kinds that should cost
 // no pages: a bare "&", a control character, and a byte that is wrong for the charset. So expat is
@@ -82,4 +82,4 @@ class XmlSitemapParser {
   std::string entry_url_;      // the current entry's first URL, which its other fields often repeat
 };
 
-}  // namespace crawler
+}  // namespace crawler::inline web

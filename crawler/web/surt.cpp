@@ -9,7 +9,7 @@
 
 #include "crawler/web/ascii.h"
 
-namespace crawler {
+namespace crawler::inline web {
 namespace {
 
 using Parts = std::vector<std::string_view>;
@@ -121,4 +121,4 @@ std::string replayweb_key(const Url& url) {
          (query.empty() ? "" : "?") + join(pairs, '&');
 }
 
-}  // namespace crawler
+}  // namespace crawler::inline web

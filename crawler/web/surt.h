@@ -5,7 +5,7 @@
 
 #include "crawler/web/url.h"
 
-namespace crawler {
+namespace crawler::inline web {
 
 // pywb's: "com,example)/a?b=1&c=2" for "https://www.example.com/A/?c=2&b=1".
 std::string pywb_key(const Url& url);
@@ -13,4 +13,4 @@ std::string pywb_key(const Url& url);
 // ReplayWeb.page's, which keeps a trailing slash, escapes and session ids.
 std::string replayweb_key(const Url& url);
 
-}  // namespace crawler
+}  // namespace crawler::inline web

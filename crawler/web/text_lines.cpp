@@ -6,7 +6,7 @@
 #include <array>
 #include <stdexcept>
 
-namespace crawler {
+namespace crawler::inline web {
 
 class BomDecoder::Converter {
  public:
@@ -95,4 +95,4 @@ void LineSplitter::hold(std::string_view text) {
   partial_ += text.substr(0, max_line_size + 1 - partial_.size());
 }
 
-}  // namespace crawler
+}  // namespace crawler::inline web

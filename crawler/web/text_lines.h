@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-namespace crawler {
+namespace crawler::inline web {
 
 // Decodes by the byte order mark, and drops the mark. Text without one passes through unchanged.
 class BomDecoder {
@@ -49,4 +49,4 @@ class LineSplitter {
   bool after_cr_ = false;
 };
 
-}  // namespace crawler
+}  // namespace crawler::inline web

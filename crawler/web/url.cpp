@@ -7,7 +7,7 @@
 #include "crawler/web/ascii.h"
 #include "crawler/web/url_host.h"
 
-namespace crawler {
+namespace crawler::inline web {
 namespace {
 
 // Keeps the offsets within 32 bits even if every byte needs an escape.
@@ -372,4 +372,4 @@ std::string percent_decode(std::string_view text) {
   return decoded;
 }
 
-}  // namespace crawler
+}  // namespace crawler::inline web

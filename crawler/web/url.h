@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-namespace crawler {
+namespace crawler::inline web {
 
 enum class UrlStatus {
   ok,
@@ -92,4 +92,4 @@ std::string percent_decode(std::string_view text);
 std::optional<char> leading_percent_escape(std::string_view text);
 void append_percent_escape(char byte, std::string& out);
 
-}  // namespace crawler
+}  // namespace crawler::inline web

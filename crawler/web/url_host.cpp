@@ -13,7 +13,7 @@
 #include "crawler/web/ascii.h"
 #include "crawler/web/url.h"
 
-namespace crawler {
+namespace crawler::inline web {
 namespace {
 
 // Normalisation and Punycode take quadratic time. DNS names end at 253 bytes.
@@ -197,4 +197,4 @@ HostKind append_url_host(std::string_view input, std::string& out) {
   return traits_of(domain) == 0 ? append_ascii_host(domain, out) : HostKind::invalid;
 }
 
-}  // namespace crawler
+}  // namespace crawler::inline web

@@ -4,11 +4,11 @@
 #include <string>
 #include <string_view>
 
-namespace crawler {
+namespace crawler::inline web {
 
 enum class HostKind { invalid, domain, address };
 
 // Appends the serialised host. What it appends for an invalid one is meaningless.
 HostKind append_url_host(std::string_view input, std::string& out);
 
-}  // namespace crawler
+}  // namespace crawler::inline web

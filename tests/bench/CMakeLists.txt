@@ -4,7 +4,7 @@ find_library(libbloom bloom REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(bench ${sources})
 target_link_libraries(bench PRIVATE test_support test_web dedup nlohmann_json::nlohmann_json
-                                    TBB::tbb ${libbloom} web html CURL::libcurl PkgConfig::gumbo
+                                    TBB::tbb ${libbloom} web CURL::libcurl PkgConfig::gumbo
                                     ZLIB::ZLIB)
 target_compile_definitions(bench PRIVATE BLOOMCRAWL_PROGRAM="$<TARGET_FILE:bloomcrawl>"
   LOCK_METER="$<TARGET_FILE:lock_meter>"

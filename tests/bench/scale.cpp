@@ -202,9 +202,8 @@ void tiny_filter(Table& table) {
     if (request.target.starts_with("/p/")) ++requests.at(std::stoull(request.target.substr(3)));
     return answer(request);
   });
-  const Outcome outcome =
-      trial.crawl({trial.seed(), "--per-host", "16"},
-                  {{"BLOOMCRAWL_FILTER_BYTES", "1024"}, {"BLOOMCRAWL_CACHE_BYTES", "16"}});
+  const Outcome outcome = trial.crawl({trial.seed(), "--per-host", "16"},
+                                      {{"BLOOMCRAWL_TEST_LIMITS", "filter=1024 cache=16"}});
   table.at_least("pages asked for exactly once",
                  static_cast<double>(std::count(requests.begin(), requests.end(), 1)), pages);
   table.figure("false positives", trial.counter("false_positives"));

@@ -108,7 +108,7 @@ try {
 
   const exportTo = (name) => ["export", job, "--format", "wacz", "--output", path.join(scratch, name)];
   await bloomcrawl(exportTo("plain.wacz"));
-  await bloomcrawl(exportTo("blocked.wacz"), { BLOOMCRAWL_PLAIN_INDEX_RESULTS: "0" });
+  await bloomcrawl(exportTo("blocked.wacz"), { BLOOMCRAWL_TEST_LIMITS: "plain_index=0" });
   const worker = new URL("node_modules/@webrecorder/wabac/dist/sw.js", import.meta.url);
   fs.copyFileSync(worker, path.join(scratch, "sw.js"));
   fs.writeFileSync(path.join(scratch, "index.html"), "<!doctype html><title>Replay</title>");

@@ -1,12 +1,12 @@
-#include "crawler/cli/options.h"
+#include "crawler/job/options.h"
 
 #include <gmock/gmock.h>
 
-#include "crawler/cli/config.h"
-#include "crawler/cli/seeds.h"
-#include "crawler/cli/usage_error.h"
-#include "crawler/cli/values.h"
-#include "crawler/engine/budget.h"
+#include "crawler/job/budget.h"
+#include "crawler/job/config.h"
+#include "crawler/job/seeds.h"
+#include "crawler/job/usage_error.h"
+#include "crawler/job/values.h"
 #include "tests/support/files.h"
 
 namespace crawler {
@@ -60,13 +60,18 @@ TEST(Config, AMistakeNamesTheLineAndTheNearestName) {
   EXPECT_THAT(loading("[hosts.'a.test']\nscope = 'any'"), complains("job.toml:2", "above"));
 }
 
-TEST(Options, SecretsAndDefaultsAreNotStored) {
+TEST(Options, DefaultsAreStoredAndSecretsAreNot) {
   const Arguments arguments = {{"header", {{"X-Key: 1"}}},
                                {"proxy", {{"http://u:p@proxy.test"}}},
                                {"delay", {{"1s"}}},
                                {"out", {{"job"}}},
                                {"per-host", {{"2"}}}};
-  EXPECT_EQ(arguments_to_store(arguments), (StoredArguments{{"per-host", {"2"}}}));
+  const StoredArguments stored = arguments_to_store(arguments);
+  EXPECT_EQ(stored.at("per-host"), std::vector<std::string>{"2"});
+  EXPECT_EQ(stored.at("delay"), std::vector<std::string>{"1s"});
+  EXPECT_EQ(stored.at("timeout"), std::vector<std::string>{"30s"});
+  for (const char* absent : {"header", "proxy", "out", "user-agent"})
+    EXPECT_FALSE(stored.contains(absent)) << absent;
 }
 
 TEST(Options, EachIsInTheReference) {
@@ -77,15 +82,29 @@ TEST(Options, EachIsInTheReference) {
 }
 
 TEST(Budget, ItsSharesNeverAddUpToMoreThanTheMemory) {
+  // A new share must be added here, or this does not compile.
+  const auto total_of = [](const Budget& budget) {
+    const auto& [threads, large_page_threads, connections, filter, cache, recent_links, memtables,
+                 payloads, database, arrivals, journal, windows, hosts, robots, cookies, walls,
+                 names, scope, blocklist, bodies, comparisons, sent_links, parcels, fixed,
+                 transfers] = budget;
+    // Comparisons borrow half of the 24 MiB of each thread for large pages, which `fixed` has.
+    const size_t borrowed = static_cast<size_t>(large_page_threads) * (12 << 20);
+    return filter + cache + recent_links + memtables + payloads + database + arrivals +
+           2 * journal + windows + hosts + robots + cookies + walls + names + scope +
+           2 * blocklist + bodies + comparisons - borrowed + sent_links + parcels + fixed +
+           transfers;
+  };
   for (const char* memory : {"64M", "128M", "512M", "64G"}) {
-    const Settings settings = make_settings({{"memory", {{memory}}}}, {});
-    const Budget b = divide_memory(settings, {.cores = 64, .open_files = 1 << 20});
-    const size_t shares = b.filter + b.cache + b.memtables + b.database + 2 * b.journal +
-                          b.windows + b.hosts + b.robots + b.cookies + b.names + b.scope +
-                          2 * b.blocklist + b.bodies;
-    EXPECT_LT(shares + (40 << 20), settings.memory) << memory;
-    EXPECT_GE(settings.memory, least_memory(b.threads)) << memory;
-    EXPECT_GE(b.connections, 32) << memory;
+    for (const auto& [job, pass] :
+         {std::pair("", PassKind::first), {"", PassKind::recrawl}, {"j", PassKind::first}}) {
+      const Settings settings = make_settings({{"memory", {{memory}}}, {"job", {{job}}}}, {});
+      const Budget budget = divide_memory(settings, {.cores = 64, .open_files = 1 << 20}, pass);
+      EXPECT_LE(total_of(budget), settings.memory) << memory;
+      EXPECT_GE(total_of(budget), settings.memory / 4 * 3) << memory;
+      EXPECT_GE(settings.memory, least_memory(budget.threads)) << memory;
+      EXPECT_GE(budget.connections, 32) << memory;
+    }
   }
 }
 

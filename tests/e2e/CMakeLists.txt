@@ -1,7 +1,7 @@
 add_subdirectory(../faults faults)
 
 pkg_check_modules(brotli_encoder REQUIRED IMPORTED_TARGET libbrotlienc)
-bloomcrawl_tests(e2e_tests . test_web nlohmann_json::nlohmann_json OpenSSL::Crypto ZLIB::ZLIB
+bloomcrawl_tests(e2e_tests . test_web storage nlohmann_json::nlohmann_json OpenSSL::Crypto ZLIB::ZLIB
                  PkgConfig::brotli_encoder PkgConfig::zstd ICU::uc)
 target_compile_definitions(e2e_tests PRIVATE
   BLOOMCRAWL_PROGRAM="$<TARGET_FILE:bloomcrawl>"

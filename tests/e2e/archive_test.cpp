@@ -172,7 +172,7 @@ TEST_F(Copies, MakeAWaczWhoseHashesAndOffsetsHold) {
   const auto last = job.files("warc", ".warc.gz").back();
   write_file(last, read_file(last) + "torn");
   ASSERT_THAT(export_as({"wacz", "--output", "plain.wacz"}), Exits(0));
-  job.environment["BLOOMCRAWL_PLAIN_INDEX_RESULTS"] = "0";
+  job.shrink("plain_index=0");
   job.file("blocked.wacz", export_as({"wacz"}).out);
   const Outcome check = run({.words = {"/usr/bin/python3", "-c", R"(
 import gzip, hashlib, json, zipfile

@@ -9,13 +9,13 @@
 namespace e2e {
 namespace {
 
-constexpr auto lease = 2s;
+constexpr auto heartbeat_timeout = 2s;
 constexpr auto delay = 200ms;
 
 class Cluster : public Test {
  protected:
   explicit Cluster(const std::string& password = "") : redis(password) {
-    job.environment["BLOOMCRAWL_LEASE_MS"] = "2000";
+    job.shrink("heartbeat=2000");
   }
 
   Arguments names() const { return {"--cluster", redis.url(), "--job", "j"}; }
@@ -121,7 +121,7 @@ TEST_F(WideCluster, MovesSitesToAJoinerAndBackWithNothingFetchedAgain) {
 
 TEST_F(WideCluster, WaitsForAKilledWorkerAndMovesNoSite) {
   kill("b");
-  join("b");  // while its lease still runs
+  join("b");  // while its last heartbeat still counts
   kill("a");
   ASSERT_TRUE(eventually(
       [&] { return column(workers(), "state") == Strings{"idle", "idle", "idle", "stopped"}; }));
@@ -176,8 +176,8 @@ TEST_F(WideCluster, RemembersADepartureThatRedisHasLost) {
 TEST_F(WideCluster, StopsFetchingBeforeItsLeaseEnds) {
   redis.signal(SIGSTOP);
   const Clock::time_point cut = Clock::now();
-  std::this_thread::sleep_for(lease + 1s);
-  EXPECT_LT(web.journal().requests().back().time, cut + lease);
+  std::this_thread::sleep_for(heartbeat_timeout + 1s);
+  EXPECT_LT(web.journal().requests().back().time, cut + heartbeat_timeout);
   EXPECT_LT(web.journal().size(), 10'000);
   redis.signal(SIGCONT);
   expect_all_done();
@@ -185,7 +185,7 @@ TEST_F(WideCluster, StopsFetchingBeforeItsLeaseEnds) {
 
 TEST_F(Cluster, ABacklogHoldsTheSenderAndStaysOutOfRedis) {
   const Web web({.hosts = 40, .pages = 100, .other_links = 30, .cross_host = 1, .latency = 20ms});
-  job.environment["BLOOMCRAWL_BACKLOG_LINKS"] = "100";
+  job.shrink("backlog=100");
   start("a", {web.url(), "--scope", "any", "--allow-net", "127.0.0.0/8", "--delay", "0",
               "--connections", "8"});
   start("b");
@@ -197,7 +197,7 @@ TEST_F(Cluster, ABacklogHoldsTheSenderAndStaysOutOfRedis) {
   std::this_thread::sleep_for(500ms);
   EXPECT_EQ(web.journal().size(), requests);
   EXPECT_GT(workers()[0]["queued"], 0);
-  job.environment.erase("BLOOMCRAWL_BACKLOG_LINKS");
+  job.shrink("backlog=1000000");
   start("b");
   expect_stored_once(web.urls(), {"a", "b"});
 }

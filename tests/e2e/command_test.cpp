@@ -46,7 +46,7 @@ TEST(Command, SaysThatAJobIsCompleteAndLeavesItAlone) {
   Job job;
   ASSERT_THAT(job.crawl({web.url()}), Exits(0));
   const std::size_t requests = web.journal().size();
-  EXPECT_THAT(job.crawl({web.url()}), AllOf(Exits(0), Says("complete")));
+  EXPECT_THAT(job.crawl({web.url()}), AllOf(Exits(0), Says("already complete")));
   EXPECT_EQ(web.journal().size(), requests);
   EXPECT_TRUE(job.holds_exactly(web.urls()));
 }
@@ -68,7 +68,8 @@ TEST(Command, RefusesWrongUsageBeforeTouchingAnything) {
     EXPECT_THAT(job.crawl(Arguments{site.url()} + mistake), AllOf(Exits(2), Says(mistake[0])));
   }
   EXPECT_THAT(job.crawl({site.url(), "--memory", "8M"}), AllOf(Exits(2), Says("64")));
-  EXPECT_THAT(job.crawl({"ftp://" + site.host()}), AllOf(Exits(2), Says("http")));
+  EXPECT_THAT(job.crawl({"ftp://" + site.host()}),
+              AllOf(Exits(2), Says("is not an http or https URL")));
   EXPECT_THAT(job.crawl({}), Exits(2));
   EXPECT_FALSE(std::filesystem::exists(job.folder()));
   EXPECT_EQ(site.journal().size(), 0);
@@ -250,7 +251,7 @@ TEST(Why, GivesTheChainOfReferrersOrTheRuleThatExcludes) {
               AllOf(Exits(0), Says(site.url("/middle")), Says(site.url("/start")), Says("404")));
   EXPECT_THAT(job.why(site.url("/private")), Says("robots.txt"));
   EXPECT_THAT(job.why(site.url("/draft")), Says("/dra+ft"));
-  EXPECT_THAT(job.why(other.url()), Says("scope"));
+  EXPECT_THAT(job.why(other.url()), Says("out of scope (--scope host)"));
 }
 
 TEST(Summary, CountsEveryLinkNotFetchedUnderAReason) {

@@ -34,8 +34,8 @@ TEST(Coverage, AFilterFarTooSmallCostsNoPage) {
   const Web web({.pages = 6000, .children = 50, .page_bytes = 0});
   Job job;
   job.environment = tiny_structures();
-  job.environment["BLOOMCRAWL_FILTER_BYTES"] = "1024";
-  job.environment["BLOOMCRAWL_CACHE_BYTES"] = "16";
+  job.shrink("filter=1024");
+  job.shrink("cache=16");
   ASSERT_THAT(job.crawl(Arguments{web.url()} + in_parallel), Exits(0));
   EXPECT_TRUE(job.holds_exactly(web.urls()));
   EXPECT_GT(job.status().false_positives, 0);
@@ -45,7 +45,7 @@ TEST(Coverage, EvictedHostsKeepTheirQueues) {
   const Web web({.hosts = 300, .pages = 6, .cross_host = 0.8});
   Job job;
   job.environment = tiny_structures();
-  job.environment["BLOOMCRAWL_HOST_BYTES"] = "16384";
+  job.shrink("hosts=16384");
   ASSERT_THAT(job.crawl(Arguments{web.url(), "--memory", "64M"} + all_of_loopback), Exits(0));
   EXPECT_TRUE(job.holds_exactly(web.urls()));
 }
@@ -107,13 +107,13 @@ TEST(Scope, ABlocklistTakesOutItsDomainsAndTheirSubdomainsOnly) {
   std::string list = "# Unwanted\r\nads.test\r\n0.0.0.0 spy.test\r\n";
   for (const auto& name : numbered("filler-", 50'000)) list += name + ".test\n";
   // A filter this small answers "maybe" for every name.
-  job.environment["BLOOMCRAWL_FILTER_BYTES"] = "1024";
+  job.shrink("filter=1024");
 
   const Arguments blocking = {site.url(), "--blocklist", job.file("hosts", list)};
   ASSERT_THAT(job.crawl(blocking + all_of_loopback), Exits(0));
   EXPECT_THAT(site.journal().targets(), ElementsAre("/", "/roads.test"));
   EXPECT_EQ(job.status().not_followed["blocklist"], 3);
-  EXPECT_THAT(job.why(links[1]), Says("blocklist"));
+  EXPECT_THAT(job.why(links[1]), Says("the blocklist has"));
 }
 
 TEST(Scope, ABlocklistIsReadAgainWhenItChanges) {
@@ -192,11 +192,12 @@ TEST(Limits, MaxDurationAndMaxBytesEndACrawlThatWouldGoOn) {
   const Web web({.pages = 1'000'000, .page_bytes = 10'000, .latency = 5ms});
   Job timed;
   EXPECT_THAT(timed.crawl({web.url(), "--max-duration", "1s"}),
-              AllOf(Exits(0), Says("max-duration"), Field(&Outcome::wall, Ge(1s))));
+              AllOf(Exits(0), Says("Stopped at --max-duration"), Field(&Outcome::wall, Ge(1s))));
   EXPECT_GT(timed.status().queued, 0);
 
   Job sized;
-  EXPECT_THAT(sized.crawl({web.url(), "--max-bytes", "200K"}), AllOf(Exits(0), Says("max-bytes")));
+  EXPECT_THAT(sized.crawl({web.url(), "--max-bytes", "200K"}),
+              AllOf(Exits(0), Says("Stopped at --max-bytes")));
   EXPECT_THAT(sized.status().bytes, AllOf(Ge(200'000), Lt(300'000)));
 }
 

@@ -207,7 +207,7 @@ TEST(ApproximateCrawl, StopsWhenItsFilterOutgrowsTheMemoryAndGoesOnWithMore) {
   Site site;
   site.on("/", page_linking(numbered("/", 120'000)));
   Job job;
-  job.environment = {{"BLOOMCRAWL_FILTER_BYTES", "1"}, {"BLOOMCRAWL_MEMTABLE_BYTES", "1"}};
+  job.shrink("filter=1 memtables=1");
   EXPECT_THAT(job.crawl({site.url(), "--dedup", "approximate", "--error-rate", "1e-12",
                          "--max-depth", "0"}),
               AllOf(Exits(1), Says("larger --memory")));

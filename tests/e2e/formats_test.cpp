@@ -1,5 +1,7 @@
 // What earlier versions stored must open, whole. tests/formats has a sample from each.
-#include "tests/e2e/job.h"
+#include "storage/sqlite.h"
+#include "tests/e2e/json_lines.h"
+#include "tests/support/redis_server.h"
 
 namespace e2e {
 namespace {
@@ -37,7 +39,32 @@ class Formats : public TestWithParam<int> {
     return run(command).out;
   }
 
-  const Web web{{.pages = 40}};
+  // The sample's own release wrote SAMPLE.jsonl. Later releases may add keys to its rows.
+  void expect_the_same_rows(const std::string& folder, const std::string& sample) const {
+    const std::vector<json> old_rows = json_lines(read_file(job.scratch() / (sample + ".jsonl")));
+    const std::vector<json> rows = json_lines(output({"export", folder}, ""));
+    ASSERT_THAT(old_rows, Not(IsEmpty())) << sample;
+    ASSERT_EQ(rows.size(), old_rows.size()) << sample;
+    for (size_t i = 0; i < rows.size(); ++i) {
+      for (const auto& [key, value] : old_rows[i].items())
+        ASSERT_EQ(rows[i][key], value) << sample << key;
+    }
+  }
+  // The first column of each row.
+  Strings ask(const std::string& folder, const char* sql) const {
+    storage::Connection database(job.scratch() / folder / "crawl.db",
+                                 storage::Connection::Access::read);
+    Strings values;
+    for (storage::Query found = database.query(sql); found.next();)
+      values.emplace_back(found.text(0));
+    return values;
+  }
+  // Resumes without fetching anything.
+  Command migration(const std::string& folder) const {
+    return job.command({"resume", folder, "--max-pages", "1"});
+  }
+
+  const Web web{{.hosts = 6, .pages = 40}};
   Job job;
   Strings urls;
 };
@@ -74,18 +101,95 @@ TEST_P(Formats, AreReadWithoutBeingChanged) {
   EXPECT_TRUE(read_file(database) == before);
 }
 
+TEST_P(Formats, ARecrawlThatWasCutShortGoesOn) {
+  EXPECT_THAT(go_on("resume", "recrawled"),
+              AllOf(Exits(0), Says("0 new, 0 changed, 40 unchanged")));
+  EXPECT_EQ(web.journal().targets().size(), 15U);
+}
+
+TEST_P(Formats, TheWorkersOfAClusterGoOnWithANewRedis) {
+  const RedisServer redis;
+  const auto resume = [&](const char* folder) {
+    expect_the_same_rows(folder, folder);
+    return job.command(
+        {"resume", folder, "--cluster", redis.url(), "--proxy", web.url(), "--max-pages", "none"});
+  };
+  const Command second = resume("j-b");
+  const size_t before = json_lines(output({"export", "j-a", "j-b"}, "")).size();
+  Process first(resume("j-a"));
+  EXPECT_THAT(run(second), Exits(0));
+  EXPECT_THAT(first.wait(), Exits(0));
+
+  Strings all;
+  for (std::uint32_t page = 0; page < 240; ++page)
+    all.push_back("http://" + host_address(page / 40) + page_target(page % 40));
+  std::ranges::sort(all);
+  EXPECT_TRUE(same_lists(column(json_lines(output({"export", "j-a", "j-b"}, "")), "url"), all));
+  EXPECT_EQ(web.journal().targets().size(), 240 - before);
+  EXPECT_THAT(run(job.command({"verify", "j-a", "j-b"})), Exits(0));
+}
+
+TEST_P(Formats, ExportTheSameRowsBeforeAndAfterTheirMigration) {
+  for (const char* sample :
+       {"stopped", "approximate", "complete", "recrawled", "killed", "refused", "forbidden"}) {
+    expect_the_same_rows(sample, sample);
+    ASSERT_THAT(run(migration(sample)), AllOf(Exits(0), Says("migrating the job"))) << sample;
+    expect_the_same_rows(sample, sample);
+    EXPECT_THAT(run(job.command({"verify", sample})), Exits(0)) << sample;
+  }
+}
+
+TEST_P(Formats, KeepTheirReasonsAndRobotsFiles) {
+  const std::string origin = json_lines(read_file(job.scratch() / "forbidden.jsonl")).at(0)["url"];
+  for (const bool is_migrated : {false, true}) {
+    EXPECT_THAT(output({"export", "forbidden", "--format", "left-out"}, ""),
+                HasSubstr(R"("reason":"robots")"));
+    EXPECT_THAT(output({"why", "forbidden", origin + "drafts/new"}, ""),
+                HasSubstr("robots.txt forbids it"));
+    if (!is_migrated) {
+      ASSERT_THAT(run(migration("forbidden")), Exits(0));
+    }
+  }
+  ASSERT_THAT(run(migration("refused")), Exits(0));
+  EXPECT_THAT(
+      ask("refused",
+          "SELECT reason FROM results WHERE error NOT NULL UNION SELECT reason FROM failed_tries"),
+      ElementsAre("3"));
+}
+
+TEST_P(Formats, GetTheTablesOfANewJobAndKeepTheColumnsOfTheirViews) {
+  const char* const views =
+      "SELECT s.name || '.' || c.name FROM sqlite_schema s, pragma_table_info(s.name) c WHERE "
+      "s.name IN ('known_urls', 'pages', 'queued', 'skipped') ORDER BY s.name, c.cid";
+  const char* const everything =
+      "SELECT s.name || ' ' || coalesce(c.name || ' ' || c.type || c.pk, '') FROM sqlite_schema s "
+      "LEFT JOIN pragma_table_info(s.name) c ORDER BY 1";
+  const Strings before = ask("complete", views);
+  ASSERT_THAT(run(migration("complete")), Exits(0));
+  ASSERT_THAT(job.crawl({web.url(), "--max-pages", "1"}), Exits(0));
+  EXPECT_THAT(ask("complete", views), AllOf(Not(IsEmpty()), Eq(before)));
+  EXPECT_EQ(ask("complete", everything), ask("job", everything));
+  EXPECT_THAT(
+      ask("complete", "SELECT value ->> '$.timeout[0]' FROM properties WHERE name = 'settings'"),
+      ElementsAre("30s"));
+}
+
 TEST_P(Formats, AMigrationSurvivesABlowAtEveryWrite) {
   for (const char* kind : {"kill", "power", "enospc"}) {
-    // The first writes of a resume are the migration's.
-    for (std::uint64_t at = 1; at <= 40; at += 3) {
+    // The first writes of a resume are the migration's. They go on until it has raised the version.
+    bool is_migrated = false;
+    for (std::uint64_t at = 1; !is_migrated; at += 3) {
       fs::remove_all(job.folder());
-      fs::copy(job.scratch() / "complete", job.folder(), fs::copy_options::recursive);
-      const Command resume = job.command({"resume", "job", "--proxy", web.url()});
-      ASSERT_THAT(run(with_fault(resume, {.kind = kind, .match = "crawl.db", .at = at})),
-                  Says("faults: "))
-          << kind << at;
-      ASSERT_THAT(run(resume), Exits(0)) << kind << at;
-      ASSERT_TRUE(job.holds_exactly(urls)) << kind << at;
+      fs::copy(job.scratch() / "forbidden", job.folder(), fs::copy_options::recursive);
+      SCOPED_TRACE(kind + std::to_string(at));
+      ASSERT_THAT(run(with_fault(migration("job"), {.kind = kind, .match = "crawl.db", .at = at})),
+                  Says("faults: "));
+      is_migrated = ask("job", "PRAGMA user_version").at(0) != std::to_string(GetParam());
+      expect_the_same_rows("job", "forbidden");
+      ASSERT_THAT(run(migration("job")), Exits(0));
+      expect_the_same_rows("job", "forbidden");
+      ASSERT_THAT(ask("job", "SELECT file FROM robots"),
+                  ElementsAre("User-agent: *\nDisallow: /drafts/\n"));
     }
   }
 }

@@ -212,9 +212,7 @@ Command with_fault(Command command, const Fault& fault) {
 }
 
 Environment tiny_structures() {
-  return {{"BLOOMCRAWL_MEMTABLE_BYTES", "4096"},
-          {"BLOOMCRAWL_WINDOW_BYTES", "4096"},
-          {"BLOOMCRAWL_ARRIVAL_BYTES", "2048"}};
+  return {{"BLOOMCRAWL_TEST_LIMITS", "memtables=4096 windows=4096 arrivals=2048"}};
 }
 
 AssertionResult same_lists(const Strings& actual, const Strings& expected) {

@@ -69,6 +69,8 @@ class Job {
   DnsServer dns;
   // For each command from now on.
   Environment environment;
+  // Adds to those of crawler/job/test_limits.h, such as "filter=1024 cache=16".
+  void shrink(const std::string& limits) { environment["BLOOMCRAWL_TEST_LIMITS"] += " " + limits; }
 
   std::filesystem::path folder() const { return scratch_ / "job"; }
   // Where commands run, and the job folder's parent.

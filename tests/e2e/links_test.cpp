@@ -214,7 +214,8 @@ TEST(Redirect, LoopsAndEndlessChainsEndAndAreReported) {
   });
   site.otherwise([](const Request& request) { return redirect(request.target + "x"); });
   Job job;
-  EXPECT_THAT(job.crawl({site.url(), "--max-pages", "500"}), AllOf(Exits(0), Says("redirect")));
+  EXPECT_THAT(job.crawl({site.url(), "--max-pages", "500"}),
+              AllOf(Exits(0), Says("redirect loop")));
   EXPECT_LT(site.journal().size(), 100);
   const Page self = job.page(site.url("/self"));
   EXPECT_NE(self.error + self.warning, "");

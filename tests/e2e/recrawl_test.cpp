@@ -208,7 +208,7 @@ TEST_F(Recrawl, ObeysTodaysRobotsTxt) {
 TEST_F(Recrawl, WaitsForAFirstPassThatWasCutShort) {
   site.on("/", page_linking({"/a"}));
   ASSERT_THAT(run(with_fault(job.crawl_command({site.url()}), {"kill", ".warc"})), Exits(-SIGKILL));
-  EXPECT_THAT(run(command()), AllOf(Exits(1), Says("resume")));
+  EXPECT_THAT(run(command()), AllOf(Exits(1), Says("resume it before a recrawl")));
 }
 
 TEST_F(Recrawl, GivesEachPageOneNewRecordWhateverTheKills) {

@@ -46,7 +46,7 @@ class Interrupted : public Test {
 
 TEST_F(Interrupted, ByCtrlCSavesAndSaysHowToGoOn) {
   crawl_->signal(SIGINT);
-  ASSERT_THAT(crawl_->wait(15s), AllOf(Exits(130), Says("resume")));
+  ASSERT_THAT(crawl_->wait(15s), AllOf(Exits(130), Says("To go on: bloomcrawl resume")));
   EXPECT_EQ(job_.status().state, "stopped");
   EXPECT_EQ(job_.status().failed, 0);
   ASSERT_THAT(job_.resume(), Exits(0));
@@ -148,8 +148,11 @@ TEST(Resume, SaysWhenAChangeCannotBeHonoured) {
   const Web web({.pages = 10});
   Job job;
   ASSERT_THAT(job.crawl({web.url(), "--exclude", "/p/2", "--max-pages", "3"}), Exits(0));
-  // Links that were left out under the old rule were not kept.
-  EXPECT_THAT(job.resume({"--scope", "any"}), Says("scope"));
+  // Links that a rule left out are kept, but a page's assets were never looked for.
+  const auto warns = Says("to the pages that have been read takes a recrawl");
+  EXPECT_THAT(job.resume({"--scope", "any"}),
+              AllOf(Says("--scope is now any (was host)"), Not(warns)));
+  EXPECT_THAT(job.resume({"--assets"}), warns);
 }
 
 TEST(Resume, GoesOnFromAMillionQueuedInTheLeastMemory) {
@@ -255,7 +258,7 @@ TEST_F(Damage, ACutRunIsRebuilt) {
 
 TEST_F(Damage, AFlippedBitInARunIsNoticed) {
   flip_a_bit(a_run());
-  EXPECT_THAT(job_.verify(), AnyOf(Exits(1), Says("rebuil")));
+  EXPECT_THAT(job_.verify(), AllOf(Exits(1), Says("a resume rebuilds the seen set")));
   expect_a_rebuild();
 }
 

@@ -1,4 +1,4 @@
-// The frontier over a real database, with a clock that the tests move.
+// The frontier and its journal over a real database, with a clock that the tests move.
 #include "frontier/frontier.h"
 
 #include <gmock/gmock.h>
@@ -6,6 +6,7 @@
 #include <map>
 #include <random>
 
+#include "crawler/commit/journal.h"
 #include "tests/support/files.h"
 
 namespace frontier {
@@ -31,22 +32,24 @@ class Rig {
     policy.started_on_wall =
         storage::WallTime(std::chrono::floor<std::chrono::milliseconds>(now - Time()));
     ++policy.run;
-    frontier.emplace(policy, database->counters(), [](int) {});
-    frontier->seeds_admitted(1, true);
+    frontier.emplace(policy, database->counters(), Frontier::Wakers{[](int) {}, [] {}});
+    journal.emplace(*frontier, bell_, database->counters(), 16 << 20);
+    frontier->end_seeding();
   }
 
   void add(HostId host, const std::string& url, uint32_t depth = 0) {
-    frontier->add({.host = host, .url = url, .depth = depth});
+    journal->add_url({.host = host, .url = url, .depth = depth});
   }
 
   Ending commit() {
-    const storage::Batch batch = frontier->take_batch();
+    const storage::Batch batch = journal->take();
     database->transaction([&] {
       database->write(batch);
       database->write(batch.counters);
     });
     frontier->committed(batch, {});
-    return frontier->replenish(*database, now);
+    frontier->page(*database, now);
+    return journal->ending();
   }
 
   // Sends every request that may start now.
@@ -55,7 +58,9 @@ class Rig {
     std::vector<Lease> leases;
     do {
       leases.clear();
-      frontier->replenish(*database, now);
+      frontier->page(*database, now);
+      if (journal->ending() == Ending::none)
+        frontier->page(*database, now);  // It may go a level deeper.
       frontier->lease(0, now, leases);
       for (Lease& lease : leases) {
         if (address != 0 && !frontier->claim_address(lease, address)) {
@@ -72,10 +77,10 @@ class Rig {
 
   void answer(Feedback feedback = {}) {
     for (Lease& lease : std::exchange(open_requests, {})) {
-      if (!frontier->end_request(lease, feedback, {}, now)) continue;
+      if (!frontier->end_request(lease, feedback, now)) continue;
       const auto outcome = feedback.kind == Feedback::answered ? storage::Outcome::fetched
                                                                : storage::Outcome::failed;
-      frontier->finish(std::move(lease), {.result = {.outcome = outcome}}, {}, now);
+      journal->finish(std::move(lease), {.result = {.outcome = outcome}}, {}, now);
     }
   }
 
@@ -86,6 +91,7 @@ class Rig {
 
  private:
   tests::ScratchFolder folder_;
+  crawler::Doorbell bell_;
 
  public:
   Policy policy;
@@ -94,12 +100,13 @@ class Rig {
   uint64_t address = 0;
   std::optional<storage::CrawlDatabase> database;
   std::optional<frontier::Frontier> frontier;
+  std::optional<crawler::Journal> journal;
   std::vector<Lease> open_requests;
 };
 
 class Queue : public testing::Test, public Rig {};
 
-TEST_F(Queue, RemindsTheFetcherThatKeepsWatchWhenItCallsEarly) {
+TEST_F(Queue, TellsOneFetcherAloneWhenTheNextHostIsDue) {
   policy.fetchers = 2;
   open({1s, 1});
   add(2, "first");
@@ -242,8 +249,7 @@ TEST(Paging, EveryUrlIsFinishedExactlyOnceAndPolitely) {
       for (const Lease& lease : rig.open_requests) {
         Time& last = last_request[lease.task.url.host / 2];
         ASSERT_GE(rig.now - std::exchange(last, rig.now), politeness.delay) << "seed " << seed;
-        for (int i = 0; i < 3 && rig.frontier->progress(rig.now).counters[Counter::seen] < 1500;
-             ++i) {
+        for (int i = 0; i < 3 && rig.journal->counters()[Counter::seen] < 1500; ++i) {
           rig.add(static_cast<HostId>(random() % 2 == 0 ? 0 : random() % 60), "page",
                   lease.task.url.depth + 1);
         }

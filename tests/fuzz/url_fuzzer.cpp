@@ -3,11 +3,11 @@
 #include <cstdint>
 #include <cstdlib>
 
+#include "crawler/lists/lists.h"
+#include "crawler/rules/strip_params.h"
+#include "crawler/rules/traps.h"
 #include "crawler/web/ascii.h"
-#include "crawler/web/lists.h"
 #include "crawler/web/site.h"
-#include "crawler/web/strip_params.h"
-#include "crawler/web/traps.h"
 #include "crawler/web/url.h"
 
 namespace {

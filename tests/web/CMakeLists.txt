@@ -1,5 +1,4 @@
 pkg_check_modules(brotli_encoder REQUIRED IMPORTED_TARGET libbrotlienc)
-bloomcrawl_tests(web_tests . web nlohmann_json::nlohmann_json OpenSSL::Crypto ZLIB::ZLIB
+bloomcrawl_tests(web_tests . rules nlohmann_json::nlohmann_json OpenSSL::Crypto ZLIB::ZLIB
                  PkgConfig::brotli_encoder PkgConfig::zstd)
 add_subdirectory(html)
-add_subdirectory(text)

@@ -5,11 +5,11 @@
 
 #include <random>
 
+#include "crawler/rules/patterns.h"
+#include "crawler/rules/strip_params.h"
+#include "crawler/rules/traps.h"
 #include "crawler/web/address.h"
-#include "crawler/web/patterns.h"
 #include "crawler/web/site.h"
-#include "crawler/web/strip_params.h"
-#include "crawler/web/traps.h"
 #include "tests/web/samples.h"
 
 namespace crawler {

@@ -5,7 +5,7 @@
 #include "crawler/web/ascii.h"
 #include "crawler/web/html/css_scanner.h"
 
-namespace crawler {
+namespace crawler::inline web {
 namespace {
 
 using Take = std::function<void(std::string_view)>;
@@ -60,4 +60,4 @@ void for_each_asset(const Tag& tag, const Take& take) {
   }
 }
 
-}  // namespace crawler
+}  // namespace crawler::inline web

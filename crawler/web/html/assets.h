@@ -6,7 +6,7 @@
 
 #include "crawler/web/html/tag.h"
 
-namespace crawler {
+namespace crawler::inline web {
 
 // They count on any element, so that custom elements and lazy loaders are covered.
 inline constexpr AttributeSet asset_attributes =
@@ -16,4 +16,4 @@ inline constexpr AttributeSet asset_attributes =
 // Gives `take` each URL, as it stands in the page. The style attribute is the caller's.
 void for_each_asset(const Tag& tag, const std::function<void(std::string_view)>& take);
 
-}  // namespace crawler
+}  // namespace crawler::inline web

@@ -6,7 +6,7 @@
 #include "crawler/web/ascii.h"
 #include "crawler/web/html/utf8.h"
 
-namespace crawler {
+namespace crawler::inline web {
 namespace {
 
 constexpr std::size_t longest_name = 31;
@@ -120,4 +120,4 @@ void append_unescaped(std::string& out, std::string_view text, TextPlace place) 
   }
 }
 
-}  // namespace crawler
+}  // namespace crawler::inline web

@@ -6,7 +6,7 @@
 
 #include "crawler/web/ascii.h"
 
-namespace crawler {
+namespace crawler::inline web {
 namespace {
 
 // Names and labels are those of the Encoding Standard (WHATWG, https://encoding.spec.whatwg.org/).
@@ -112,4 +112,4 @@ const Charset& default_charset() {
   return charset;
 }
 
-}  // namespace crawler
+}  // namespace crawler::inline web

@@ -3,7 +3,7 @@
 
 #include <string_view>
 
-namespace crawler {
+namespace crawler::inline web {
 
 // There is one object for each charset, so addresses can be compared.
 struct Charset {
@@ -23,4 +23,4 @@ const Charset& utf8_charset();
 // windows-1252, which browsers assume in most of the world.
 const Charset& default_charset();
 
-}  // namespace crawler
+}  // namespace crawler::inline web

@@ -4,7 +4,7 @@
 
 #include "crawler/web/ascii.h"
 
-namespace crawler {
+namespace crawler::inline web {
 namespace {
 
 using namespace std::string_view_literals;
@@ -76,4 +76,4 @@ const Charset* charset_of_meta(const Tag& meta) {
   return charset_declared_in_page(label_after("charset", meta[Attribute::content].value_or("")));
 }
 
-}  // namespace crawler
+}  // namespace crawler::inline web

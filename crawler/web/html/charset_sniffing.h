@@ -8,7 +8,7 @@
 #include "crawler/web/html/content_type.h"
 #include "crawler/web/html/tokenizer.h"
 
-namespace crawler {
+namespace crawler::inline web {
 
 inline constexpr std::size_t sniffed_bytes = 1024;
 
@@ -25,4 +25,4 @@ CharsetGuess sniff_charset(std::string_view head, const ContentType& type, Token
 // Null if the meta names no charset that we know.
 const Charset* charset_of_meta(const Tag& meta);
 
-}  // namespace crawler
+}  // namespace crawler::inline web

@@ -6,7 +6,7 @@
 
 #include "crawler/web/ascii.h"
 
-namespace crawler {
+namespace crawler::inline web {
 namespace {
 
 constexpr std::size_t nowhere = std::string_view::npos;
@@ -116,4 +116,4 @@ bool is_html(std::string_view content_type_header, std::string_view first_bytes)
   return is_meaningless(essence) && sniffs_as_html(first_bytes, Syntax::html);
 }
 
-}  // namespace crawler
+}  // namespace crawler::inline web

@@ -5,7 +5,7 @@
 
 #include "crawler/web/html/charset.h"
 
-namespace crawler {
+namespace crawler::inline web {
 
 enum class Syntax { html, xml };
 
@@ -22,4 +22,4 @@ bool is_html(std::string_view content_type_header, std::string_view first_bytes)
 
 bool is_css(std::string_view content_type_header);
 
-}  // namespace crawler
+}  // namespace crawler::inline web

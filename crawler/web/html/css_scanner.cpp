@@ -7,7 +7,7 @@
 #include "crawler/web/ascii.h"
 #include "crawler/web/html/page_scanner.h"
 
-namespace crawler {
+namespace crawler::inline web {
 namespace {
 
 constexpr std::size_t longest_word = 24;
@@ -122,4 +122,4 @@ void CssScanner::read_value(char c, const Sink& sink) {
   }
 }
 
-}  // namespace crawler
+}  // namespace crawler::inline web

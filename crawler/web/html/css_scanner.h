@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-namespace crawler {
+namespace crawler::inline web {
 
 // Can stop and go on at any byte, in linear time and bounded memory.
 class CssScanner {
@@ -35,4 +35,4 @@ class CssScanner {
   int depth_in_image_set_ = 0;
 };
 
-}  // namespace crawler
+}  // namespace crawler::inline web

@@ -7,7 +7,7 @@
 #include "crawler/web/html/raw_text.h"
 #include "crawler/web/html/utf8.h"
 
-namespace crawler {
+namespace crawler::inline web {
 namespace {
 
 // Room for a label of the greatest length that is written wholly in character references.
@@ -145,4 +145,4 @@ LinkLabel DetailCollector::label(std::uint32_t number) const {
   return {decoded(labels_[number].text), decoded(labels_[number].rel), labels_[number].guard};
 }
 
-}  // namespace crawler
+}  // namespace crawler::inline web

@@ -9,7 +9,7 @@
 #include "crawler/web/html/tag.h"
 #include "crawler/web/html/transcoder.h"
 
-namespace crawler {
+namespace crawler::inline web {
 
 // They count on any element.
 inline constexpr AttributeSet detail_attributes =
@@ -67,4 +67,4 @@ class DetailCollector {
   std::string text_;
 };
 
-}  // namespace crawler
+}  // namespace crawler::inline web

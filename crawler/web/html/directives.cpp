@@ -4,7 +4,7 @@
 
 #include "crawler/web/ascii.h"
 
-namespace crawler {
+namespace crawler::inline web {
 namespace {
 
 constexpr std::string_view separators = ",;: \t\n\f\r";
@@ -78,4 +78,4 @@ void add_robots_meta(RobotsDirectives& directives, std::string_view name,
   if (equals_ignoring_case(name, "tdm-reservation")) add_tdm_reservation(directives, content);
 }
 
-}  // namespace crawler
+}  // namespace crawler::inline web

@@ -3,7 +3,7 @@
 
 #include <string_view>
 
-namespace crawler {
+namespace crawler::inline web {
 
 // Sources only ever add a restriction: of two that disagree, the stricter holds.
 struct RobotsDirectives {
@@ -28,4 +28,4 @@ void add_tdm_reservation(RobotsDirectives& directives, std::string_view value);
 // The name and content of any meta element. Names that are not meant for us are ignored.
 void add_robots_meta(RobotsDirectives& directives, std::string_view name, std::string_view content);
 
-}  // namespace crawler
+}  // namespace crawler::inline web

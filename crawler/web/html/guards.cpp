@@ -8,7 +8,7 @@
 #include "crawler/web/contains_any.h"
 #include "crawler/web/one_of.h"
 
-namespace crawler {
+namespace crawler::inline web {
 namespace {
 
 std::string lower_value(const Tag& tag, Attribute attribute) {
@@ -71,4 +71,4 @@ std::string_view guard_of_icon(const Tag& icon) {
   return has_action_class(icon) ? "the icon of a delete or logout button" : "";
 }
 
-}  // namespace crawler
+}  // namespace crawler::inline web

@@ -5,7 +5,7 @@
 
 #include "crawler/web/html/tag.h"
 
-namespace crawler {
+namespace crawler::inline web {
 
 // Which of the control attributes a name is or resembles, or Attribute::other. Each script library
 // has names of its own, such as data-confirm, hx-confirm and data-turbo-confirm. `name` is in lower
@@ -17,4 +17,4 @@ std::string_view guard_of_link(const Tag& link);
 // The same for an element inside a link, such as the icon of a bin.
 std::string_view guard_of_icon(const Tag& icon);
 
-}  // namespace crawler
+}  // namespace crawler::inline web

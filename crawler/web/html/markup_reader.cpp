@@ -6,7 +6,7 @@
 
 #include "crawler/web/html/assets.h"
 
-namespace crawler {
+namespace crawler::inline web {
 namespace {
 
 constexpr std::size_t nowhere = std::string_view::npos;
@@ -206,4 +206,4 @@ void MarkupReader::merge_readings() {
   }
 }
 
-}  // namespace crawler
+}  // namespace crawler::inline web

@@ -11,7 +11,7 @@
 #include "crawler/web/html/tokenizer.h"
 #include "crawler/web/html/tree_context.h"
 
-namespace crawler {
+namespace crawler::inline web {
 
 // Where only a tree could tell text from markup, as in <svg><style>, the page is read both ways
 // until the two readings agree again, mostly at the end tag. Either alone could lose links: the
@@ -56,4 +56,4 @@ class MarkupReader {
   TagIndex index_;
 };
 
-}  // namespace crawler
+}  // namespace crawler::inline web

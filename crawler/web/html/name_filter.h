@@ -10,7 +10,7 @@
 
 #include "crawler/web/html/vocabulary.h"
 
-namespace crawler {
+namespace crawler::inline web {
 
 // Only the low half of each byte is looked at, which ignores case for free. The names are dealt
 // into eight groups, and bytes pass if one group has each of their halves in its place.
@@ -85,4 +85,4 @@ class NameFilter {
   Tables tables_{};
 };
 
-}  // namespace crawler
+}  // namespace crawler::inline web

@@ -12,7 +12,7 @@
 #include "crawler/web/html/rel.h"
 #include "crawler/web/html/utf8.h"
 
-namespace crawler {
+namespace crawler::inline web {
 namespace {
 
 // Room for a title of the greatest length that is written wholly in character references.
@@ -254,4 +254,4 @@ void PageCollector::decode_title(const Charset& collected) {
   if (title_.ends_with(' ')) title_.pop_back();
 }
 
-}  // namespace crawler
+}  // namespace crawler::inline web

@@ -13,7 +13,7 @@
 #include "crawler/web/html/tag.h"
 #include "crawler/web/html/transcoder.h"
 
-namespace crawler {
+namespace crawler::inline web {
 
 class PageCollector {
  public:
@@ -90,4 +90,4 @@ class PageCollector {
   ScannedPage page_;
 };
 
-}  // namespace crawler
+}  // namespace crawler::inline web

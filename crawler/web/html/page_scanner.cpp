@@ -9,7 +9,7 @@
 #include "crawler/web/html/transcoder.h"
 #include "crawler/web/html/utf8.h"
 
-namespace crawler {
+namespace crawler::inline web {
 
 // bytes -> charset sniffing -> transcoder (only where ASCII is not itself) -> reader -> collector
 class PageScanner::Stages {
@@ -124,4 +124,4 @@ const ScannedPage& PageScanner::finish() {
   return stages_->finish();
 }
 
-}  // namespace crawler
+}  // namespace crawler::inline web

@@ -13,7 +13,7 @@
 
 #include "crawler/web/html/directives.h"
 
-namespace crawler {
+namespace crawler::inline web {
 
 // At either of these the scan stops, and the page is marked as over the limit.
 inline constexpr std::size_t max_links_per_page = 500'000;
@@ -107,4 +107,4 @@ class PageScanner {
   std::unique_ptr<Stages> stages_;
 };
 
-}  // namespace crawler
+}  // namespace crawler::inline web

@@ -7,7 +7,7 @@
 
 #include "crawler/web/ascii.h"
 
-namespace crawler {
+namespace crawler::inline web {
 
 // A buffer that one page made larger than this is given back before the next.
 inline constexpr std::size_t max_idle_buffer_bytes = std::size_t{512} << 10;
@@ -45,4 +45,4 @@ inline void append_collapsing_spaces(std::string& out, std::string_view text, st
   }
 }
 
-}  // namespace crawler
+}  // namespace crawler::inline web

@@ -2,7 +2,7 @@
 
 #include "crawler/web/ascii.h"
 
-namespace crawler {
+namespace crawler::inline web {
 
 std::optional<std::string_view> refresh_target(std::string_view content) {
   content = trim(content);
@@ -28,4 +28,4 @@ std::optional<std::string_view> refresh_target(std::string_view content) {
   return target;
 }
 
-}  // namespace crawler
+}  // namespace crawler::inline web

@@ -4,7 +4,7 @@
 
 #include "crawler/web/ascii.h"
 
-namespace crawler {
+namespace crawler::inline web {
 
 bool names_related_page(std::string_view rel) {
   bool related = false;
@@ -28,4 +28,4 @@ bool names_a_service(std::string_view rel) {
   return false;
 }
 
-}  // namespace crawler
+}  // namespace crawler::inline web

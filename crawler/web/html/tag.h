@@ -9,7 +9,7 @@
 #include "crawler/web/html/page_scanner.h"
 #include "crawler/web/html/vocabulary.h"
 
-namespace crawler {
+namespace crawler::inline web {
 
 // Holds only the attributes that the vocabulary lists for its element, and those asked for.
 class Tag {
@@ -53,4 +53,4 @@ class Tag {
   std::array<std::string, attribute_count> values_;
 };
 
-}  // namespace crawler
+}  // namespace crawler::inline web

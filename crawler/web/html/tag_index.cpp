@@ -13,7 +13,7 @@
 #include <hwy/highway.h>
 
 HWY_BEFORE_NAMESPACE();
-namespace crawler::HWY_NAMESPACE {
+namespace crawler::inline web::HWY_NAMESPACE {
 namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
@@ -116,11 +116,11 @@ void find_stops(const std::uint8_t* bytes, std::size_t size, TagIndex::Stop* out
   *out = {size, false};
 }
 
-}  // namespace crawler::HWY_NAMESPACE
+}  // namespace crawler::inline web::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace crawler {
+namespace crawler::inline web {
 
 HWY_EXPORT(find_stops);
 
@@ -131,5 +131,5 @@ void TagIndex::build(std::string_view bytes) {
   HWY_DYNAMIC_DISPATCH(find_stops)(first, size, stops.data());
 }
 
-}  // namespace crawler
+}  // namespace crawler::inline web
 #endif

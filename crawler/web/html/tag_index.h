@@ -12,7 +12,7 @@
 #include <cstdint>
 #include <string_view>
 
-namespace crawler {
+namespace crawler::inline web {
 
 struct TagIndex {
   // Small, since what lies in a long script or comment is indexed for nothing.
@@ -42,4 +42,4 @@ struct TagIndex {
   std::array<Stop, window_bytes + 1> stops;
 };
 
-}  // namespace crawler
+}  // namespace crawler::inline web

@@ -8,7 +8,7 @@
 #include "crawler/web/ascii.h"
 #include "crawler/web/html/guards.h"
 
-namespace crawler {
+namespace crawler::inline web {
 namespace {
 
 using PackedName = Tokenizer::PackedName;
@@ -366,4 +366,4 @@ Token Tokenizer::read_text_tag(const char*& at, const char* end) {
   return Token::text_end;
 }
 
-}  // namespace crawler
+}  // namespace crawler::inline web

@@ -6,7 +6,7 @@
 
 #include "crawler/web/html/tag.h"
 
-namespace crawler {
+namespace crawler::inline web {
 
 // The first four after `none` end with a ">".
 enum class Token : std::uint8_t {
@@ -104,4 +104,4 @@ class Tokenizer {
   Tag tag_;
 };
 
-}  // namespace crawler
+}  // namespace crawler::inline web

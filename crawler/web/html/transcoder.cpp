@@ -15,7 +15,7 @@
 #include "crawler/web/html/utf8.h"
 #include "crawler/web/url.h"
 
-namespace crawler {
+namespace crawler::inline web {
 namespace {
 
 constexpr std::u16string_view iso_8859_16_from_a0 =
@@ -199,4 +199,4 @@ bool Transcoder::encode(std::u16string_view text, const Charset& charset) {
   return true;
 }
 
-}  // namespace crawler
+}  // namespace crawler::inline web

@@ -9,7 +9,7 @@
 
 struct UConverter;
 
-namespace crawler {
+namespace crawler::inline web {
 
 // Keeps the converters that it used last. Malformed input becomes U+FFFD. Throws
 // std::runtime_error only if ICU was installed without a converter.
@@ -52,4 +52,4 @@ class Transcoder {
   std::string encoded_;
 };
 
-}  // namespace crawler
+}  // namespace crawler::inline web

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace crawler {
+namespace crawler::inline web {
 
 void TreeContext::start_tag(const Tag& tag) {
   // An HTML element left open inside SVG makes the tree builder ignore "</svg>".
@@ -46,4 +46,4 @@ void TreeContext::include(const TreeContext& other) {
   }
 }
 
-}  // namespace crawler
+}  // namespace crawler::inline web

@@ -5,7 +5,7 @@
 
 #include "crawler/web/html/tag.h"
 
-namespace crawler {
+namespace crawler::inline web {
 
 // Whether <style> and its kin begin text, and whether CDATA exists, is the tree builder's choice.
 // It is an easy one outside svg, math, select, frameset and a template of columns. This class
@@ -36,4 +36,4 @@ class TreeContext {
   bool lost_ = false;  // end tags may have been ignored, so the counts prove nothing any more
 };
 
-}  // namespace crawler
+}  // namespace crawler::inline web

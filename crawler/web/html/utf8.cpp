@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-namespace crawler {
+namespace crawler::inline web {
 namespace {
 
 const char* skip_ascii(const char* at, const char* end) {
@@ -59,4 +59,4 @@ void Utf8Check::feed(std::string_view bytes) {
   }
 }
 
-}  // namespace crawler
+}  // namespace crawler::inline web

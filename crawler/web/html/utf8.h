@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-namespace crawler {
+namespace crawler::inline web {
 
 inline constexpr char32_t replacement_character = 0xFFFD;
 
@@ -35,4 +35,4 @@ class Utf8Check {
   bool malformed_ = false;
 };
 
-}  // namespace crawler
+}  // namespace crawler::inline web

@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <string_view>
 
-namespace crawler {
+namespace crawler::inline web {
 
 enum class Attribute : std::uint8_t {
   href,
@@ -167,4 +167,4 @@ constexpr bool has_trait(Element element, ElementTrait trait) {
   return (facts_of(element).traits & trait) != 0;
 }
 
-}  // namespace crawler
+}  // namespace crawler::inline web

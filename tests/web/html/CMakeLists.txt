@@ -1,2 +1,2 @@
-bloomcrawl_tests(html_tests . html nlohmann_json::nlohmann_json PkgConfig::gumbo PkgConfig::highway
+bloomcrawl_tests(html_tests . web nlohmann_json::nlohmann_json PkgConfig::gumbo PkgConfig::highway
                  ZLIB::ZLIB)

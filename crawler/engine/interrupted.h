@@ -1,8 +1,0 @@
-#pragma once
-
-namespace crawler {
-
-// Thrown to drop the work in hand when the crawl is stopping. What was not finished stays queued.
-struct Interrupted {};
-
-}  // namespace crawler

@@ -1,1 +1,0 @@
-bloomcrawl_library(html . PRIVATE web ICU::uc ICU::data PkgConfig::highway)

@@ -1,1 +1,0 @@
-bloomcrawl_library(text . PUBLIC web html PRIVATE PkgConfig::gumbo PkgConfig::re2 ICU::uc)

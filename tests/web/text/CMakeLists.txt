@@ -1,1 +1,0 @@
-bloomcrawl_tests(text_tests . text)
