@@ -1,6 +1,5 @@
 #include "dedup/bloom_filter.h"
 
-#include <algorithm>
 #include <array>
 #include <bit>
 #include <cmath>

@@ -33,9 +33,9 @@ bool merge(const Runs& runs, RunWriter& out, const std::atomic<bool>& cancelled)
   }
   while (!sources.empty()) {
     if (cancelled.load(std::memory_order_relaxed)) return false;
-    const auto least = std::min_element(
-        sources.begin(), sources.end(),
-        [](const Source& a, const Source& b) { return a.head->fingerprint < b.head->fingerprint; });
+    const auto least = std::ranges::min_element(sources, [](const Source& a, const Source& b) {
+      return a.head->fingerprint < b.head->fingerprint;
+    });
     out.add(*least->head);
     least->head = least->cursor.next();
     if (!least->head) sources.erase(least);

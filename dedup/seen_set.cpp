@@ -78,7 +78,7 @@ void SeenSet::load_snapshot() {
 void SeenSet::remove_unused_files() const {
   for (const fs::directory_entry& entry : fs::directory_iterator(options_.folder)) {
     const auto is_this = [&](const auto& run) { return run->path() == entry.path(); };
-    if (entry.path().extension() == ".run" && std::none_of(runs_.begin(), runs_.end(), is_this)) {
+    if (entry.path().extension() == ".run" && std::ranges::none_of(runs_, is_this)) {
       fs::remove(entry.path());
     }
   }
@@ -269,7 +269,7 @@ void SeenSet::flush(std::unique_lock<std::mutex>& lock) {
     std::array<std::unique_lock<std::mutex>, shard_count> held;
     for (size_t i = 0; i < shard_count; ++i) held[i] = std::unique_lock(shards_[i].mutex);
     const auto has_frozen = [](const Shard& shard) { return shard.frozen.size() > 0; };
-    if (std::none_of(shards_.begin(), shards_.end(), has_frozen)) {
+    if (std::ranges::none_of(shards_, has_frozen)) {
       for (Shard& shard : shards_) {
         std::swap(shard.active, shard.frozen);
         shard.last_frozen_row = shard.last_active_row;

@@ -61,7 +61,7 @@ void Shard::adopt_filter(BloomFilter next, size_t index, const Runs& already_add
     for (const Entry& entry : table->entries()) next.add(entry.fingerprint);
   }
   for (const auto& run : runs) {
-    if (std::count(already_added.begin(), already_added.end(), run) == 0) {
+    if (!std::ranges::contains(already_added, run)) {
       add_to_filter(next, *run, index);
     }
   }

@@ -75,7 +75,7 @@ bool StreamSet::open_state(const fs::path& folder, std::string_view kind) {
 
 void StreamSet::admit(std::span<const Fingerprint> keys, std::vector<uint8_t>& is_new) {
   set_->admit_all(keys, is_new);
-  size_ += std::count(is_new.begin(), is_new.end(), 1);
+  size_ += std::ranges::count(is_new, 1);
 }
 
 void StreamSet::commit() {

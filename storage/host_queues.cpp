@@ -1,7 +1,6 @@
 #include "storage/host_queues.h"
 
 #include <algorithm>
-#include <limits>
 #include <utility>
 
 #include "storage/insert.h"

@@ -45,8 +45,8 @@ bool has_logout(const Url& url, const ScannedPage& page) {
     if (page.links[i].kind == LinkKind::anchor && logs_out(page.links[i].href, page.labels[i].text))
       return true;
   }
-  return std::any_of(page.form_actions.begin(), page.form_actions.end(),
-                     [&](std::string_view action) { return logs_out(action, ""); });
+  return std::ranges::any_of(page.form_actions,
+                             [&](std::string_view action) { return logs_out(action, ""); });
 }
 
 }  // namespace
@@ -59,10 +59,9 @@ bool is_challenge(const Response& response, const ScannedPage* page) {
   if (!has_the_status &&
       (status != 200 || page == nullptr ||
        !(page->title.empty() ? page->links.size() < 2 : is_challenge_title(page->title)) ||
-       static_cast<size_t>(
-           std::count_if(page->links.begin(), page->links.end(), [](const ScannedLink& link) {
-             return link.kind == LinkKind::anchor;
-           })) > most_links_of_a_challenge)) {
+       static_cast<size_t>(std::ranges::count_if(page->links, [](const ScannedLink& link) {
+         return link.kind == LinkKind::anchor;
+       })) > most_links_of_a_challenge)) {
     return false;
   }
   bool says_so = false;

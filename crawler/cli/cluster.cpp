@@ -95,7 +95,7 @@ int leave(const Arguments& arguments) {
   }
 
   const auto takes_part = [&](const std::string& worker) { return roster.takes_part(worker); };
-  for (; !roster.has_ended && std::any_of(names.begin(), names.end(), takes_part);
+  for (; !roster.has_ended && std::ranges::any_of(names, takes_part);
        roster = roster_of(board, arguments)) {
     const auto give_up = [&](const std::string& why) {
       for (const std::string& leaver : names) board.ask_to_leave(leaver, false);
@@ -132,10 +132,10 @@ int drop(const Arguments& arguments) {
     Board board = board_of(arguments);
     const Roster roster = roster_of(board, arguments);
     Statuses statuses = board.statuses();
-    const bool may_be_running =
-        !board.has_outlasted_old_heartbeats() ||
-        std::any_of(names.begin(), names.end(),
-                    [&](const std::string& name) { return statuses[name].is_alive; });
+    const bool may_be_running = !board.has_outlasted_old_heartbeats() ||
+                                std::ranges::any_of(names, [&](const std::string& name) {
+                                  return statuses[name].is_alive;
+                                });
     if (may_be_running && std::chrono::steady_clock::now() < deadline) continue;
     if (board.replace_roster(roster.version, without(roster, names, statuses, board.redis_run()),
                              names))

@@ -10,7 +10,6 @@
 
 #include "crawler/capture/parser_process.h"
 #include "crawler/console/console.h"
-#include "crawler/job/values.h"
 #include "crawler/web/ascii.h"
 
 namespace crawler::inline cli {
@@ -48,7 +47,7 @@ std::vector<std::string> shield(std::span<const char* const> words) {
     const bool is_special = options_are_over || word.starts_with('[') || word == "++";
     shielded.emplace_back(is_special ? 1 : 0, '\0').append(word);
   }
-  std::reverse(shielded.begin(), shielded.end());
+  std::ranges::reverse(shielded);
   return shielded;
 }
 

@@ -22,7 +22,7 @@ std::filesystem::path folder_name(const Arguments& arguments, const Seeds& seeds
   if (!seed) return "crawl";
   std::string name(seed->authority());
   const auto is_awkward = [](char c) { return !is_ascii_alphanumeric(c) && c != '.' && c != '-'; };
-  std::replace_if(name.begin(), name.end(), is_awkward, '_');
+  std::ranges::replace_if(name, is_awkward, '_');
   if (name.starts_with('.') || name.starts_with('-')) name.front() = '_';
   return name;
 }

@@ -34,7 +34,7 @@ class Report {
     }
     text_ += remark.empty() ? fmt::format("{:<17} {}\n", name, figure)
                             : fmt::format("{:<17} {:<14} {}\n", name, figure, remark);
-    std::replace(name.begin(), name.end(), ' ', '_');
+    std::ranges::replace(name, ' ', '_');
     object_[name] = value;
   }
   void add_bytes(std::string name, uint64_t bytes, const std::string& remark = "") {

@@ -12,7 +12,6 @@
 #include "crawler/job/stored_job.h"
 #include "crawler/ui/metrics.h"
 #include "crawler/ui/progress.h"
-#include "crawler/ui/summary.h"
 
 namespace crawler::inline cli {
 namespace {

@@ -67,8 +67,8 @@ std::string words_after(const Command& command) {
 // Empty unless the option takes one of a few words.
 std::string choices_of(const Parameter& parameter) {
   std::string choices(parameter.value_name);
-  if (choices.find('|') == std::string::npos || choices[0] < 'a') return "";
-  std::replace(choices.begin(), choices.end(), '|', ' ');
+  if (!choices.contains('|') || choices[0] < 'a') return "";
+  std::ranges::replace(choices, '|', ' ');
   return choices;
 }
 

@@ -73,14 +73,14 @@ void PageExport::add_selection(const std::string& given) {
   try {
     std::string_view selection = given;
     const std::string name(trim(take_until(selection, '=')));
-    const bool is_a_name = std::all_of(name.begin(), name.end(), [](unsigned char c) {
+    const bool is_a_name = std::ranges::all_of(name, [](unsigned char c) {
       return is_ascii_alpha(static_cast<char>(c)) || is_ascii_digit(static_cast<char>(c)) ||
              c == '_' || c == '-' || c >= 0x80;
     });
     if (name.empty() || !is_a_name || printable(name) != name || selection.empty()) {
       throw std::invalid_argument("expected NAME=CSS, such as price=.price or next=a.next@href");
     }
-    if (std::count(text_.field_names.begin(), text_.field_names.end(), name) != 0) {
+    if (std::ranges::count(text_.field_names, name) != 0) {
       throw std::invalid_argument("the name is taken; a comma joins two selectors");
     }
     parse_selection(selection);

@@ -192,9 +192,8 @@ Status Courier::status(const Board& board, const Cursors& received, const Stream
   const std::lock_guard lock(mutex_);
   if (!rest_ || rest_stage_ != std::pair(roster_.epoch, roster_.level)) return status;
   // Nobody must learn that a parcel has come while we still seem to rest from before it.
-  status.is_at_rest = std::all_of(received.begin(), received.end(), [&](const auto& peer) {
-    return rest_->received[peer.first] >= peer.second;
-  });
+  status.is_at_rest = std::ranges::all_of(
+      received, [&](const auto& peer) { return rest_->received[peer.first] >= peer.second; });
   if (roster_.leaving.contains(options_.worker))
     status.is_at_rest &= streams.has_delivered(rest_->sent);
   if (status.is_at_rest) status.rest = *rest_;

@@ -19,8 +19,7 @@ Redis::Reply copy_of(const redisReply& from) {
 }
 
 bool begins_with_any(std::string_view text, std::initializer_list<std::string_view> words) {
-  return std::any_of(words.begin(), words.end(),
-                     [&](std::string_view word) { return text.starts_with(word); });
+  return std::ranges::any_of(words, [&](std::string_view word) { return text.starts_with(word); });
 }
 
 bool means_outage(std::string_view error) {

@@ -16,8 +16,7 @@ Ring::Ring(const Names& workers) : workers_(workers.begin(), workers.end()) {
           {dedup::fingerprint(workers_[worker] + '#' + std::to_string(point), 0).high, worker});
     }
   }
-  std::stable_sort(points_.begin(), points_.end(),
-                   [](Point a, Point b) { return a.place < b.place; });
+  std::ranges::stable_sort(points_, [](Point a, Point b) { return a.place < b.place; });
 }
 
 const std::string& Ring::owner_of(std::string_view host) const {

@@ -75,7 +75,7 @@ std::optional<Roster> next_roster(Roster roster, const Statuses& statuses,
     return status.redis_run == redis_run && status.version <= roster.version;
   };
   const Names all = roster.participants();
-  if (roster.has_ended || !std::all_of(all.begin(), all.end(), has_spoken)) return std::nullopt;
+  if (roster.has_ended || !std::ranges::all_of(all, has_spoken)) return std::nullopt;
   for (const std::string& worker : roster.leaving) {
     if (const Status& status = status_of(statuses, worker);
         status.is_at_rest && status.settled == roster.epoch) {
@@ -102,12 +102,10 @@ std::optional<Roster> next_roster(Roster roster, const Statuses& statuses,
     return changed(std::move(roster));
   }
 
-  const bool all_are_ready =
-      std::all_of(roster.members.begin(), roster.members.end(), [&](const auto& worker) {
-        const Status& status = status_of(statuses, worker);
-        return status.is_alive && status.version == roster.version &&
-               status.settled == roster.epoch;
-      });
+  const bool all_are_ready = std::ranges::all_of(roster.members, [&](const auto& worker) {
+    const Status& status = status_of(statuses, worker);
+    return status.is_alive && status.version == roster.version && status.settled == roster.epoch;
+  });
   if (!all_are_ready || !admit_and_dismiss(roster, statuses)) return std::nullopt;
   ++roster.epoch;
   return changed(std::move(roster));

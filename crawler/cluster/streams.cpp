@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "crawler/cluster/parcel.h"
-#include "crawler/web/ascii.h"
 
 namespace crawler::inline cluster {
 namespace {
@@ -70,7 +69,7 @@ size_t Streams::send() {
 }
 
 bool Streams::has_delivered(const Cursors& sent) const {
-  return std::all_of(peers_.begin(), peers_.end(), [&](const auto& peer) {
+  return std::ranges::all_of(peers_, [&](const auto& peer) {
     return !sent.contains(peer.first) || peer.second.delivered >= sent.at(peer.first);
   });
 }
@@ -107,9 +106,8 @@ std::vector<Delivery> Streams::collect() {
   std::vector<Delivery> deliveries;
   for (Redis::Reply& found : reply.items) {
     const std::string& key = found.items.at(0).text;
-    const auto sender = std::find_if(peers_.begin(), peers_.end(), [&](const auto& peer) {
-      return stream(peer.first, worker_) == key;
-    });
+    const auto sender = std::ranges::find_if(
+        peers_, [&](const auto& peer) { return stream(peer.first, worker_) == key; });
     storage::Receipt& collected = collected_.at(sender->first);
     for (Redis::Reply& entry : found.items.at(1).items) {
       // A repeat; or one past a gap, which makes its sender start the stream anew.

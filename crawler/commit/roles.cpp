@@ -9,7 +9,7 @@ using storage::UrlKind;
 using storage::UrlRow;
 
 bool is_html_page(const Result& result) {
-  return result.status / 100 == 2 && result.content_type.find("html") != std::string::npos;
+  return result.status / 100 == 2 && result.content_type.contains("html");
 }
 
 bool is_unread_as_sitemap(const Result& result) {

@@ -38,7 +38,7 @@ std::string format_time(std::chrono::duration<double> time) {
 
 std::string reason_name(size_t counter) {
   std::string name(storage::counter_names.at(counter));
-  std::replace(name.begin(), name.end(), '_', ' ');
+  std::ranges::replace(name, '_', ' ');
   return name;
 }
 

@@ -63,8 +63,7 @@ storage::Texture texture_of(const Headers& headers, const BodyScan& scan) {
 
 // It will go back to the server in a header of ours.
 std::string validator(std::string_view value) {
-  const bool is_clean =
-      std::none_of(value.begin(), value.end(), [](unsigned char c) { return c < ' '; });
+  const bool is_clean = std::ranges::none_of(value, [](unsigned char c) { return c < ' '; });
   return std::string(is_clean && value.size() <= longest_stored_header ? value : "");
 }
 

@@ -21,7 +21,7 @@ bool shows_more(Sight first, Sight second) {
 }
 
 bool has(const std::vector<std::string>& urls, std::string_view url) {
-  return std::find(urls.begin(), urls.end(), url) != urls.end();
+  return std::ranges::contains(urls, url);
 }
 
 size_t common_prefix(std::string_view a, std::string_view b) {
@@ -129,7 +129,7 @@ Ruling Sessions::examine(Site& site, const Visit& visit, Sight sight, const Near
   std::vector<Witness> witnesses;
   for (auto url = site.lately.rbegin(); url != site.lately.rend(); ++url)
     witnesses.push_back({*url, Sight::served});
-  std::stable_sort(witnesses.begin(), witnesses.end(), [&](const Witness& a, const Witness& b) {
+  std::ranges::stable_sort(witnesses, [&](const Witness& a, const Witness& b) {
     return common_prefix(a.url, visit.url.href()) > common_prefix(b.url, visit.url.href());
   });
   // A referrer was served, if perhaps with a login form on it.

@@ -17,7 +17,7 @@ size_t memory_of(const CookieJar::Cookies& cookies) {
 }
 
 bool has(const CookieJar::Cookies& cookies, const std::string& line) {
-  return std::find(cookies.begin(), cookies.end(), line) != cookies.end();
+  return std::ranges::contains(cookies, line);
 }
 
 }  // namespace

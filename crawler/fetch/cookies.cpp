@@ -17,7 +17,7 @@ size_t drop_renewed(std::vector<std::string>& headers, const Cookies& renewed) {
     for_each_cookie_pair(header, [&](std::string_view pair, std::string_view name) {
       std::string& pairs = kept ? *kept : kept.emplace();
       const auto renews = [&](const std::string& cookie) { return cookie_name(cookie) == name; };
-      if (std::none_of(renewed.begin(), renewed.end(), renews))
+      if (std::ranges::none_of(renewed, renews))
         pairs.append(pairs.empty() ? "" : "; ").append(pair);
     });
     if (!kept) continue;
@@ -70,7 +70,7 @@ void lend_cookies(Fetch& fetch, Request& request, CookieJars& jars) {
 void keep_cookies(Fetch& fetch, CookieJars& jars) {
   if (!fetch.response.cookies) return;
   for (const std::string& cookie : *fetch.response.cookies) {
-    const bool is_new = std::count(fetch.cookies.begin(), fetch.cookies.end(), cookie) == 0;
+    const bool is_new = !std::ranges::contains(fetch.cookies, cookie);
     if (fetch.has_credentials && is_new && may_hold_a_session(cookie))
       fetch.secret_cookie_names.emplace_back(cookie_name(cookie));
   }
@@ -78,7 +78,7 @@ void keep_cookies(Fetch& fetch, CookieJars& jars) {
     const auto those_of = [&](Cookies cookies) {
       std::erase_if(cookies, [&](const std::string& cookie) {
         const auto& names = fetch.secret_cookie_names;
-        return (std::count(names.begin(), names.end(), cookie_name(cookie)) > 0) != are_secret;
+        return (std::ranges::contains(names, cookie_name(cookie))) != are_secret;
       });
       return cookies;
     };
@@ -98,9 +98,8 @@ std::optional<std::string> cleared_session_cookie(const Fetch& fetch) {
     const auto has_a_value = [&](const std::string& line) {
       return cookie_name(line) == name && !is_cleared(line);
     };
-    if (std::count(names.begin(), names.end(), name) > 0 &&
-        (names.size() == 1 || names_a_session(name)) &&
-        std::none_of(left.begin(), left.end(), has_a_value)) {
+    if (std::ranges::contains(names, name) && (names.size() == 1 || names_a_session(name)) &&
+        std::ranges::none_of(left, has_a_value)) {
       cleared = name;
     }
   });

@@ -18,8 +18,7 @@ constexpr std::string_view placeholder_prefix = "redacted-";
 // A cookie may remember a path or a media type, and those must stay as they are.
 bool may_be_a_token(std::string_view value) {
   return value.size() >= shortest_in_a_head && !value.starts_with('/') &&
-         !contains_any(value, {"://", " "}) &&
-         (value.size() >= 24 || value.find('/') == std::string_view::npos);
+         !contains_any(value, {"://", " "}) && (value.size() >= 24 || !value.contains('/'));
 }
 
 // A word or a slug seldom changes between letters, capitals and digits.
@@ -80,9 +79,8 @@ void Echoes::add(const Url& url, std::string_view name, std::string_view value, 
                                                 percent_encode(decoded)};
   for (size_t form = 0; form < spellings.size(); ++form) {
     if (form > 0 && spellings[form] == value) continue;
-    const auto shorter = std::find_if(echoes_.begin(), echoes_.end(), [&](const Echo& echo) {
-      return echo.value.size() <= spellings[form].size();
-    });
+    const auto shorter = std::ranges::find_if(
+        echoes_, [&](const Echo& echo) { return echo.value.size() <= spellings[form].size(); });
     echoes_.insert(shorter,
                    {spellings[form], fmt::format("{}{:08x}{}", placeholder_prefix, id, form),
                     is_sought_in_bodies});
@@ -106,7 +104,7 @@ void Echoes::add_cookies(const Url& url, std::span<const std::string> cookies,
                          std::span<const std::string> names) {
   for (const std::string_view cookie : cookies) {
     const std::string_view name = cookie_name(cookie);
-    if (std::count(names.begin(), names.end(), name) == 0) continue;
+    if (!std::ranges::contains(names, name)) continue;
     add(url, name, cookie.substr(cookie.rfind('\t') + 1), may_hold_a_session(cookie));
   }
 }
@@ -127,8 +125,7 @@ void Echoes::mask_heads(Response& response) const {
 }
 
 bool Echoes::mask_body(Response& response, uint64_t most_bytes, storage::SpoolSpace& spools) const {
-  if (std::none_of(echoes_.begin(), echoes_.end(),
-                   [](const Echo& echo) { return echo.is_sought_in_bodies; }))
+  if (std::ranges::none_of(echoes_, [](const Echo& echo) { return echo.is_sought_in_bodies; }))
     return true;
   const Headers headers(response);
   if (!contains_any(ascii_lower(headers.content_type), {"text/", "xml", "json", "javascript"}))

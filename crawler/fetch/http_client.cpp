@@ -123,7 +123,7 @@ void HttpClient::start(Pending pending) {
   transfer->prepare(open.pending.request, address_for(open.pending), pool->connections());
   require(curl_multi_add_handle(pool->handle(), transfer->handle()));
   idle_.pop_back();
-  if (std::count(unflushed_.begin(), unflushed_.end(), pool.get()) == 0) {
+  if (!std::ranges::contains(unflushed_, pool.get())) {
     unflushed_.push_back(pool.get());
   }
 }

@@ -4,8 +4,6 @@
 #include <netinet/in.h>
 
 #include <algorithm>
-#include <memory>
-#include <mutex>
 #include <stdexcept>
 #include <utility>
 
@@ -87,7 +85,7 @@ void ask(ares_channel channel, const std::string& name, int family,
 // into a host of the local network, and tell that network's servers of it. Only a name of one label
 // is meant for them.
 std::string name_to_ask(const std::string& host) {
-  return host.find('.') == std::string::npos || host.ends_with('.') ? host : host + '.';
+  return !host.contains('.') || host.ends_with('.') ? host : host + '.';
 }
 
 // IPv4 first, since a broken IPv6 route costs a whole timeout; but an IPv6 address second, for a
@@ -96,7 +94,7 @@ std::vector<Address> addresses_to_try(std::vector<Address> all, const std::vecto
   all.insert(all.end(), more.begin(), more.end());
   std::sort(all.begin(), all.end());
   all.erase(std::unique(all.begin(), all.end()), all.end());
-  const auto v6 = std::find_if(all.begin(), all.end(), [](const Address& a) { return a.is_v6(); });
+  const auto v6 = std::ranges::find_if(all, [](const Address& a) { return a.is_v6(); });
   if (v6 != all.begin() && v6 != all.end()) std::rotate(all.begin() + 1, v6, v6 + 1);
   all.resize(std::min(all.size(), most_addresses));
   all.shrink_to_fit();

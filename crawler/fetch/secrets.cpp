@@ -23,7 +23,7 @@ bool is_secret_header(std::string_view name, const SecretSettings& secrets) {
     return equals_ignoring_case(take_until(header, ':'), name);
   };
   return has_name("authorization") || has_name("proxy-authorization") ||
-         std::any_of(secrets.headers.begin(), secrets.headers.end(), has_name);
+         std::ranges::any_of(secrets.headers, has_name);
 }
 
 }  // namespace
@@ -67,7 +67,7 @@ void remove_secrets(Response& response, const SecretSettings& secrets,
     if (!equals_ignoring_case(header, "set-cookie")) return;
     std::string_view value = take_until(cookie, ';');
     const std::string_view name = trim(take_until(value, '='));
-    if (std::count(cookie_names.begin(), cookie_names.end(), name) == 0) return;
+    if (!std::ranges::contains(cookie_names, name)) return;
     std::fill_n(response.head.begin() + (value.data() - response.head.data()), value.size(), '*');
   });
 }

@@ -107,7 +107,7 @@ class Verifier {
     std::vector<std::string> urls;
     const auto add_urls_of = [&](const X509* certificate) {
       for (std::string& url : issuer_urls(certificate)) {
-        if (urls.size() < most_issuer_urls && std::count(urls.begin(), urls.end(), url) == 0)
+        if (urls.size() < most_issuer_urls && !std::ranges::contains(urls, url))
           urls.push_back(std::move(url));
       }
     };

@@ -24,7 +24,7 @@ constexpr uint64_t longest_file_not_skipped = 256 << 10;
 bool may_hold_links(const Response& response) {
   const Headers headers(response);
   const std::string_view type = headers.content_type;
-  if (is_css(type) || type.find("xml") != std::string_view::npos) return true;
+  if (is_css(type) || type.contains("xml")) return true;
   bool is_page = is_html(type, "<html>");
   if (is_page && headers.content_encoding.empty()) {
     response.body.read([&](std::string_view first) {
@@ -222,7 +222,7 @@ void Transfer::set_headers() {
   // Accept-Encoding is a plain header, so that libcurl leaves the body as it came.
   for (const std::string_view usual : {accept, accept_encoding_header}) {
     const std::string_view name = usual.substr(0, usual.find(':') + 1);
-    if (std::none_of(extra.begin(), extra.end(), [&](const std::string& header) {
+    if (std::ranges::none_of(extra, [&](const std::string& header) {
           return starts_with_ignoring_case(header, name);
         })) {
       list = curl_slist_append(list, std::string(usual).c_str());

@@ -33,9 +33,8 @@ bool Transport::is_insecure(const Url& url) const {
   const std::vector<std::string>& hosts = options_.insecure_hosts;
   if (hosts.empty() || !url.is_https()) return false;
   const std::string with_port = std::string(url.host()) + ':' + std::to_string(url.port());
-  return std::any_of(hosts.begin(), hosts.end(), [&](const std::string& host) {
-    return host == url.host() || host == with_port;
-  });
+  return std::ranges::any_of(
+      hosts, [&](const std::string& host) { return host == url.host() || host == with_port; });
 }
 
 void Transport::avoid_http2(std::string_view authority) {

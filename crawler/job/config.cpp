@@ -39,7 +39,7 @@ class Reader {
   }
 
   void require_known(const toml::key& key, const std::vector<std::string_view>& names) const {
-    if (std::find(names.begin(), names.end(), key.str()) != names.end()) return;
+    if (std::ranges::contains(names, key.str())) return;
     throw UsageError(fmt::format("{}: unknown key; did you mean \"{}\"?", place(key),
                                  nearest(key.str(), names)));
   }
@@ -101,7 +101,7 @@ Arguments read_config(const std::filesystem::path& path) {
     throw UsageError("cannot read the config " + path.string());
   }
   const std::string text(std::istreambuf_iterator<char>(file), {});
-  if (text.find('\0') != std::string::npos) {
+  if (text.contains('\0')) {
     throw UsageError(path.string() + " seems to be UTF-16: save it as UTF-8, as TOML requires");
   }
   try {

@@ -67,7 +67,7 @@ int64_t expiry_of(std::string_view text) {
 std::string strict_line(Fields fields) {
   for (std::string& field : fields) {
     field = std::string(trim(field));
-    if (std::any_of(field.begin(), field.end(), [](unsigned char c) { return c < ' '; }))
+    if (std::ranges::any_of(field, [](unsigned char c) { return c < ' '; }))
       throw std::invalid_argument("it holds a control character");
   }
   if (fields[name].empty()) return {};  // Browsers allow that, and libcurl cannot send it.
@@ -93,7 +93,7 @@ Fields unquoted(Fields fields) {
 
 // An editor strips the tab before an empty value, and a terminal or a chat turns tabs into spaces.
 Fields fields_of_line(std::string_view line) {
-  if (const auto tabs = std::count(line.begin(), line.end(), '\t'); tabs == 5 || tabs == 6)
+  if (const auto tabs = std::ranges::count(line, '\t'); tabs == 5 || tabs == 6)
     return unquoted(split_at_tabs(line));
   Fields fields;
   for (size_t i = 0; i < value; ++i, line = trim(line)) fields[i] = take_word(line);
@@ -187,7 +187,7 @@ std::vector<std::string> read_cookie_file(const std::string& path) {
   const std::string bytes = read_bytes(path);
   BomDecoder decoder;
   const std::string_view text = decoder.decode(bytes, true);
-  if (text.find('\0') != std::string_view::npos) {
+  if (text.contains('\0')) {
     throw std::invalid_argument(path +
                                 " is not a text file in UTF-8: export the cookies as cookies.txt");
   }

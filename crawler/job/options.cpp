@@ -62,7 +62,7 @@ Network parse_network(const std::string& text) {
 
 // A name or an address, with or without a port; or a URL, whose host is meant.
 std::string parse_host(const std::string& text) {
-  const auto url = Url::parse(text.find("://") == std::string::npos ? "https://" + text : text);
+  const auto url = Url::parse(!text.contains("://") ? "https://" + text : text);
   if (!url || url->host().find('*') != std::string_view::npos) {
     throw std::invalid_argument('"' + without_password(text) + "\" is not a host's name");
   }
@@ -235,9 +235,8 @@ std::span<const Option> job_options() {
 }
 
 const Option* find_option(std::string_view name) {
-  const auto* const found = std::find_if(options.begin(), options.end(), [&](const Option& option) {
-    return option.parameter.name == name;
-  });
+  const auto* const found = std::ranges::find_if(
+      options, [&](const Option& option) { return option.parameter.name == name; });
   return found == options.end() ? nullptr : found;
 }
 

@@ -18,7 +18,7 @@ RedisAddress RedisAddress::parse(std::string_view text) {
   const auto twin = Url::parse("https://" + std::string(text));
   const std::string_view database = url ? url->path().substr(1) : "";
   if (!url || !twin || url->has_query() || url->has_fragment() ||
-      !std::all_of(database.begin(), database.end(), is_ascii_digit)) {
+      !std::ranges::all_of(database, is_ascii_digit)) {
     throw std::invalid_argument(
         "expected redis://[[USER:]PASSWORD@]HOST[:PORT], with any / ? # in the password "
         "percent-encoded");

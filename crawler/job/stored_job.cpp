@@ -46,7 +46,7 @@ std::vector<storage::JobFolder> existing_jobs(const Arguments& arguments) {
     const auto is_same = [&](const storage::JobFolder& other) {
       return std::filesystem::equivalent(other.root(), path);
     };
-    if (std::none_of(folders.begin(), folders.end(), is_same)) folders.push_back(std::move(folder));
+    if (std::ranges::none_of(folders, is_same)) folders.push_back(std::move(folder));
   }
   return folders;
 }

@@ -28,15 +28,14 @@ std::string_view nearest(std::string_view typed, const std::vector<std::string_v
   typed = typed.substr(0, 100);
   const auto distance = [&](std::string_view name) {
     // Someone who types "depth" means "max-depth", however many edits that is.
-    const bool is_part = typed.size() > 3 && name.find(typed) != std::string_view::npos;
+    const bool is_part = typed.size() > 3 && name.contains(typed);
     // And "md" means "markdown".
     const bool is_short_form = typed.size() == 2 && name.starts_with(typed[0]) &&
                                name.find(typed[1], 1) != std::string_view::npos;
     return std::pair(!is_part && !is_short_form, edit_distance(typed, name));
   };
-  return *std::min_element(names.begin(), names.end(), [&](std::string_view a, std::string_view b) {
-    return distance(a) < distance(b);
-  });
+  return *std::ranges::min_element(
+      names, [&](std::string_view a, std::string_view b) { return distance(a) < distance(b); });
 }
 
 }  // namespace crawler::inline job

@@ -91,7 +91,7 @@ bool parse_switch(std::string_view text) {
 }
 
 size_t parse_choice(std::string_view text, const std::vector<std::string_view>& choices) {
-  const auto found = std::find(choices.begin(), choices.end(), ascii_lower(text));
+  const auto found = std::ranges::find(choices, ascii_lower(text));
   if (found == choices.end()) {
     reject(text, fmt::format("one of {}; did you mean \"{}\"?", fmt::join(choices, ", "),
                              nearest(text, choices)));
@@ -104,7 +104,7 @@ std::string parse_name(std::string_view text) {
     return is_ascii_alphanumeric(c) || c == '-' || c == '_' || c == '.';
   };
   if (text.empty() || text.size() > 64 || text[0] == '-' || text[0] == '.' ||
-      !std::all_of(text.begin(), text.end(), is_plain)) {
+      !std::ranges::all_of(text, is_plain)) {
     throw std::invalid_argument(
         "expected up to 64 letters, digits, dots, dashes or underscores, with no dot or dash "
         "first");
@@ -113,7 +113,7 @@ std::string parse_name(std::string_view text) {
 }
 
 std::string parse_header_text(std::string_view text) {
-  if (std::any_of(text.begin(), text.end(), [](unsigned char c) { return c < ' ' && c != '\t'; })) {
+  if (std::ranges::any_of(text, [](unsigned char c) { return c < ' ' && c != '\t'; })) {
     throw std::invalid_argument("it holds a line break or another control character");
   }
   return std::string(text);

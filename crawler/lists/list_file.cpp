@@ -73,7 +73,7 @@ std::string quotation(std::string_view line) {
 
 // Bytes of a legacy charset would be escaped as they are, and name a different URL without a word.
 bool is_utf8(std::string_view text) {
-  if (std::all_of(text.begin(), text.end(), [](char c) { return !(c & 0x80); })) return true;
+  if (std::ranges::all_of(text, [](char c) { return !(c & 0x80); })) return true;
   return icu::UnicodeString::fromUTF8(text).indexOf(u'\uFFFD') < 0;
 }
 
@@ -107,7 +107,7 @@ class EntryReader {
     const auto is_meant_as_entry = [&](std::string_view text) {
       if (is_utf8(text)) return is_entry_(text);
       std::string ascii(text);
-      std::replace_if(ascii.begin(), ascii.end(), [](char c) { return (c & 0x80) != 0; }, 'x');
+      std::ranges::replace_if(ascii, [](char c) { return (c & 0x80) != 0; }, 'x');
       return is_entry_(ascii);
     };
     layout_ = detect_layout(sample_, is_meant_as_entry, named_as_table_, column_);

@@ -121,7 +121,7 @@ bool hints_at_entries(std::string_view heading) {
                                         "web", "page", "link", "address", "origin"};
   const std::string name = ascii_lower(heading);
   return std::any_of(std::begin(words), std::end(words),
-                     [&](std::string_view word) { return name.find(word) != std::string::npos; });
+                     [&](std::string_view word) { return name.contains(word); });
 }
 
 bool is_same_heading(std::string_view a, std::string_view b) {
@@ -174,7 +174,7 @@ class Table {
   // The table as read by one column, unless the lines read better whole.
   std::optional<Reading> read_column(size_t column, bool named_as_table) const {
     const auto has_entry = [&](const Row& row) { return has_entry_in(row, column); };
-    const auto first = std::find_if(rows_.begin(), rows_.end(), has_entry);
+    const auto first = std::ranges::find_if(rows_, has_entry);
     if (first == rows_.end()) return std::nullopt;
 
     size_t entries = 0;
@@ -197,7 +197,7 @@ class Table {
       const std::string_view cell = row->cell(column).text;
       const bool is_header = row->cells.size() == first->cells.size() && !row->is_entry_whole &&
                              cell.find_first_of(".:") == std::string_view::npos;
-      const bool is_attempt = row->is_entry_whole || cell.find("://") != std::string_view::npos;
+      const bool is_attempt = row->is_entry_whole || cell.contains("://");
       if (is_attempt) break;
       if (is_header) rank = std::max(rank, name_rank(cell));
       separates = separates || (is_header && delimiter_ != ' ');
@@ -238,7 +238,7 @@ class Table {
       return !wanted.empty() || hints_at_entries(heading(column)) ||
              (!is_plainly_named && 2 * entries_in(column) >= entries_in(best));
     };
-    if (std::none_of(choices.begin(), choices.end(), is_rival)) return layout_of(best);
+    if (std::ranges::none_of(choices, is_rival)) return layout_of(best);
 
     std::vector<std::string> names;
     names.reserve(choices.size());
@@ -254,8 +254,7 @@ class Table {
   }
 
   size_t entries_in(size_t column) const {
-    return std::count_if(rows_.begin(), rows_.end(),
-                         [&](const Row& row) { return has_entry_in(row, column); });
+    return std::ranges::count_if(rows_, [&](const Row& row) { return has_entry_in(row, column); });
   }
 
   size_t width() const {
@@ -283,7 +282,7 @@ class Table {
   }
 
   bool columns_agree(size_t a, size_t b) const {
-    return std::all_of(rows_.begin(), rows_.end(), [&](const Row& row) {
+    return std::ranges::all_of(rows_, [&](const Row& row) {
       return !has_entry_in(row, a) || agree(row.cell(a).text, row.cell(b).text);
     });
   }
@@ -370,7 +369,7 @@ ListLayout detect_layout(std::span<const std::string> lines, const EntryTest& is
 }
 
 bool ends_in_quotes(std::string_view line, char delimiter, bool starts_in_quotes) {
-  if (delimiter == 0 || line.find('"') == std::string_view::npos) return starts_in_quotes;
+  if (delimiter == 0 || !line.contains('"')) return starts_in_quotes;
   if (starts_in_quotes) {
     const size_t end = end_of_quotes(line, 0);
     if (end == std::string_view::npos) return true;

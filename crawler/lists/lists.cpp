@@ -29,13 +29,13 @@ bool has_top_level_domain(std::string_view host) {
   if (dot == std::string_view::npos) return false;
   const std::string_view label = host.substr(dot + 1);
   return label.starts_with("xn--") ||
-         (label.size() >= 2 && std::all_of(label.begin(), label.end(), is_ascii_alpha));
+         (label.size() >= 2 && std::ranges::all_of(label, is_ascii_alpha));
 }
 
 // A tab, which the URL parser would drop, or a second URL means that this is a row and no URL.
 bool holds_several_fields(std::string_view text) {
   const size_t space = text.find(' ');
-  return text.find('\t') != std::string_view::npos ||
+  return text.contains('\t') ||
          (space != std::string_view::npos && text.find("://", space) != std::string_view::npos);
 }
 
@@ -63,16 +63,15 @@ class SeedParser {
 
   bool parse_bare(std::string_view text) {
     if (text.starts_with("//")) text.remove_prefix(2);
-    const std::string_view authority(text.begin(),
-                                     std::find_if(text.begin(), text.end(), [](char c) {
+    const std::string_view authority(text.begin(), std::ranges::find_if(text, [](char c) {
                                        return c == '/' || c == '\\' || c == '?' || c == '#';
                                      }));
     // Not a path, a misspelt scheme or a mail address.
-    if (authority.empty() || authority.ends_with(':') ||
-        authority.find('@') != std::string_view::npos || !parse_with("https://", text)) {
+    if (authority.empty() || authority.ends_with(':') || authority.contains('@') ||
+        !parse_with("https://", text)) {
       return false;
     }
-    const bool has_port = !authority.ends_with(']') && authority.find(':') != std::string::npos;
+    const bool has_port = !authority.ends_with(']') && authority.contains(':');
     const std::string_view host = without_trailing_dot(url_.host());
     const bool is_local = host == "localhost" || host.ends_with(".localhost");
     if (url_.host_is_address()) {
@@ -92,7 +91,7 @@ class SeedParser {
 
 // What a hosts file says about the machine itself.
 bool is_boilerplate(std::string_view name) {
-  return name.find('.') == std::string_view::npos || name == "0.0.0.0" ||
+  return !name.contains('.') || name == "0.0.0.0" ||
          equals_ignoring_case(name, "localhost.localdomain") ||
          starts_with_ignoring_case(name, "localhost4.") ||
          starts_with_ignoring_case(name, "localhost6.");

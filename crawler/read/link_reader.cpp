@@ -38,10 +38,8 @@ void LinkReader::for_each_link(const Capture& capture, const ScannedPage& page,
 }
 
 std::optional<Url> base_of(const Capture& capture, const ScannedPage& page) {
-  std::optional<Url> own = Url::parse(capture.base_url());
-  Url named;
-  if (page.base && resolve(*page.base, own ? &*own : nullptr, named) == UrlStatus::ok) return named;
-  return own;
+  if (const std::optional<Url> own = Url::parse(capture.base_url())) return base_of(*own, page);
+  return page.base.and_then([](std::string_view named) { return Url::parse(named); });
 }
 
 }  // namespace crawler::inline read

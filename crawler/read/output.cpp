@@ -2,7 +2,6 @@
 
 #include <zstd.h>
 
-#include <optional>
 #include <stdexcept>
 
 #include "crawler/web/ascii.h"

@@ -16,9 +16,7 @@ std::string line_for(const Capture& capture, const PageText& page,
                      const std::vector<std::string>& names) {
   std::string bytes;
   Line line(Dialect::json, bytes);
-  const auto is_ours = [&](std::string_view name) {
-    return std::find(names.begin(), names.end(), name) == names.end();
-  };
+  const auto is_ours = [&](std::string_view name) { return !std::ranges::contains(names, name); };
   const std::initializer_list<std::pair<std::string_view, std::string_view>> provenance = {
       {"url", capture.url},         {"title", page.title},   {"lang", page.extraction.language},
       {"fetched_at", capture.date}, {"digest", page.digest}, {"warning", page.warning}};

@@ -66,7 +66,7 @@ bool is_capitalised(std::string_view stem) {
 
 // "Delete_key" or "howto:delete", where a programmer would write "delete_key".
 bool is_wiki_title(std::string_view stem) {
-  if (stem.find(':') != std::string_view::npos) return !is_ascii_digit(stem[0]);
+  if (stem.contains(':')) return !is_ascii_digit(stem[0]);
   return is_capitalised(stem) && stem.find_first_of("_ ") != std::string_view::npos;
 }
 

@@ -77,7 +77,7 @@ bool name_acts(const VerbPhrase& command, const QueryParameter& parameter, Exten
 
 std::optional<FoundVerb> find_in_name(const QueryParameter& parameter, Extension ending,
                                       const PathContext& context) {
-  if (parameter.name.find('/') != std::string::npos) {  // index.php?/user/logout
+  if (parameter.name.contains('/')) {  // index.php?/user/logout
     return find_verb_in_path(split_path(parameter.name), context);
   }
   const auto command = read_command(parameter.name);
@@ -131,7 +131,7 @@ bool may_dispatch(const QueryParameter& parameter) {
   if (purpose == Purpose::return_to || contains_any(parameter.value, {"://", " "})) return false;
   if (purpose != Purpose::text) return true;
   // Without clean URLs, Drupal has its path in "q" and MediaWiki in "title".
-  return (parameter.name == "q" && parameter.value.find('/') != std::string::npos) ||
+  return (parameter.name == "q" && parameter.value.contains('/')) ||
          (parameter.name == "title" && special_page_name(parameter.value));
 }
 

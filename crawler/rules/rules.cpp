@@ -99,8 +99,7 @@ Rules::Rules(const RuleSettings& settings, Blocklist blocklist, storage::CrawlRe
     : settings_(std::make_shared<const RuleSettings>(settings)),
       has_secrets_(!settings.secrets.headers.empty() || !settings.secrets.cookies.empty()),
       has_credentials_(crawler::has_credentials(settings.secrets)),
-      has_credential_header_(std::any_of(settings.secrets.headers.begin(),
-                                         settings.secrets.headers.end(), is_credential)),
+      has_credential_header_(std::ranges::any_of(settings.secrets.headers, is_credential)),
       keys_(std::make_shared<dedup::KeySet>(blocklist.source().scratch, blocklist.source().key,
                                             memory)),
       blocklist_(std::move(blocklist)) {
@@ -260,8 +259,8 @@ bool Rules::is_to_be_crawled(const Url& url, const storage::UrlRow& row) const {
 bool Rules::may_connect(const Url& url, const Address& address) const {
   const auto& networks = settings_->allowed_networks;
   return has_key(named_key, without_www(url.host())) || address.is_public() ||
-         std::any_of(networks.begin(), networks.end(),
-                     [&](const Network& network) { return network.contains(address); });
+         std::ranges::any_of(networks,
+                             [&](const Network& network) { return network.contains(address); });
 }
 
 bool Rules::may_send_secrets(const Url& url) const {

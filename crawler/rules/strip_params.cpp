@@ -56,7 +56,7 @@ ParamStripper::ParamStripper(const std::vector<std::string>& names) {
 bool ParamStripper::is_unwanted(std::string_view parameter) const {
   const std::string_view written = take_until(parameter, '=');
   const std::string decoded = percent_decode(written);
-  return std::any_of(names_.begin(), names_.end(), [&](const Name& name) {
+  return std::ranges::any_of(names_, [&](const Name& name) {
     const auto matches = [&name](std::string_view spelling) {
       if (name.is_prefix) spelling = spelling.substr(0, name.text.size());
       return name.any_case ? equals_ignoring_case(spelling, name.text) : spelling == name.text;

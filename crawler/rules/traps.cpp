@@ -27,7 +27,7 @@ bool has_layers(std::string_view text, char start, std::string_view layer) {
 }
 
 bool is_number(std::string_view segment) {
-  return !segment.empty() && std::all_of(segment.begin(), segment.end(), is_ascii_digit);
+  return !segment.empty() && std::ranges::all_of(segment, is_ascii_digit);
 }
 
 // At most the number of distinct segments, and quick to find.

@@ -129,7 +129,7 @@ std::string FilterStore::add(Item& item, std::span<const dedup::Fingerprint> key
   answers.resize(cannot_save_ ? 0 : keys.size());
   if (answers.size() < keys.size()) return not_saving;
   answers.resize(item.filter->add(keys, answers, item.bytes + spare_bytes()));
-  if (std::find(answers.begin(), answers.end(), 1) != answers.end()) {
+  if (std::ranges::contains(answers, 1)) {
     item.is_changed = true;
     recount(item);
   }

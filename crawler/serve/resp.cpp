@@ -76,7 +76,7 @@ size_t RequestReader::read_inline(std::string_view input, std::vector<std::strin
     const size_t word_end =
         std::min(is_quoted ? rest.find(rest[0], 1) : rest.find_first_of(" \t"), rest.size());
     const std::string_view word = rest.substr(0, word_end).substr(is_quoted ? 1 : 0);
-    if (is_quoted && (word_end == rest.size() || word.find('\\') != std::string_view::npos)) {
+    if (is_quoted && (word_end == rest.size() || word.contains('\\'))) {
       throw ProtocolError("unbalanced quotes, or an escape, in an inline request");
     }
     words.push_back(word);

@@ -62,7 +62,7 @@ std::optional<std::string> without_the_clock(std::string_view written, sys_secon
       R"((\d\d?\.? )?(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*( \d\d?)?,? \d{4}|)"
       R"(\b(mon|tue|wed|thu|fri|sat|sun)([a-z]*day)?\b)");
   std::string line = ascii_lower(percent_decode(written));
-  std::replace(line.begin(), line.end(), '+', ' ');
+  std::ranges::replace(line, '+', ' ');
   if (!has_unix_time(line, moment) && !has_date_and_time(line, moment)) return std::nullopt;
   RE2::GlobalReplace(&line, date_or_time, "");
   return line;

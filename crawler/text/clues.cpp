@@ -89,9 +89,7 @@ Clue clue_of_name(std::string_view name) {
 }
 
 bool has_any(std::string_view text, std::initializer_list<std::string_view> pieces) {
-  return std::any_of(pieces.begin(), pieces.end(), [&](std::string_view piece) {
-    return text.find(piece) != std::string_view::npos;
-  });
+  return std::ranges::any_of(pieces, [&](std::string_view piece) { return text.contains(piece); });
 }
 
 class Reader {
@@ -104,8 +102,7 @@ class Reader {
     for (NodeId id = 0; id < document.size(); ++id) {
       const Node& node = document[id];
       links_before_[id + 1] = links_before_[id] + (node.name == "a" ? 1 : 0);
-      if (std::any_of(node.text.begin(), node.text.end(), is_ascii_alpha) ||
-          trim(node.text).size() > 8)
+      if (std::ranges::any_of(node.text, is_ascii_alpha) || trim(node.text).size() > 8)
         holds_words_[node.parent] = 1;
     }
   }
@@ -183,7 +180,7 @@ class Reader {
     // The id of a section or a definition is made of its subject, such as "date-objects".
     const std::string_view own = node["id"];
     const bool is_named_by_topic =
-        std::count(own.begin(), own.end(), '-') >= 3 || node.is(Node::heading) ||
+        std::ranges::count(own, '-') >= 3 || node.is(Node::heading) ||
         node.is_named("dt", "a", "span", "p", "li") ||
         ((node.name == "section" || has_any(node["class"], {"sect"})) && own != "comments");
     Clue clue = Clue::none;

@@ -135,8 +135,7 @@ class ContentWriter {
   std::string target_of(std::string_view href) {
     if (href.empty()) return {};
     std::string url(resolve(href, base_, target_) == UrlStatus::ok ? target_.href() : href);
-    if (const size_t hash = href.find('#');
-        hash != std::string_view::npos && url.find('#') == std::string::npos)
+    if (const size_t hash = href.find('#'); hash != std::string_view::npos && !url.contains('#'))
       url += href.substr(hash);
     mask_tokens(url);
     return url;

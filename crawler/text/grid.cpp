@@ -69,7 +69,7 @@ Grid grid_of_siblings(const Document& document, NodeId table) {
     has_only_cells &=
         node.is_text() && node.text.find_first_not_of(" \t\r\n") == std::string_view::npos;
   });
-  const auto body = std::find_if(cells.begin(), cells.end(), [&](NodeId id) {
+  const auto body = std::ranges::find_if(cells, [&](NodeId id) {
     return document[id]["class"].find("header") == std::string_view::npos;
   });
   Grid grid{.columns = static_cast<size_t>(body - cells.begin()), .has_header = true};

@@ -28,8 +28,7 @@ bool is_a_price(std::string_view text) {
 
 bool ends_a_question(std::string_view text) {
   text = trim(text);
-  return text.ends_with('?') || text.ends_with("？") || text.ends_with("؟") ||
-         text.find("? ") != std::string_view::npos;
+  return text.ends_with('?') || text.ends_with("？") || text.ends_with("؟") || text.contains("? ");
 }
 
 class Finder {
@@ -131,7 +130,7 @@ class Finder {
         weights[id] *= node.is_named("nav", "footer", "aside") ? 0.1 : 0.5;
       scores[id] *= weights[id] * (clues_[id] == Clue::content ? 2 : 1);
     }
-    return static_cast<NodeId>(std::max_element(scores.begin(), scores.end()) - scores.begin());
+    return static_cast<NodeId>(std::ranges::max_element(scores) - scores.begin());
   }
 
   // The page's one `main`, if it has most of the text.
@@ -275,7 +274,7 @@ class Finder {
     for (NodeId id = 1; id < document_.size(); ++id) {
       if (!document_[id].is_named("h1", "h2") || measures_[id].text == 0) continue;
       const std::string words = letters_of(text_of(document_, id));
-      if (3 * words.size() > title.size() && title.find(words) != std::string::npos) return id;
+      if (3 * words.size() > title.size() && title.contains(words)) return id;
     }
     return 0;
   }

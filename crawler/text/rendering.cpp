@@ -20,7 +20,7 @@ std::string_view language_of(const Document& document, NodeId pre) {
       std::string_view name = take_word(classes);
       const std::string_view kind = take_until(name, '-');
       if (name.starts_with("source-")) take_until(name, '-');
-      const bool is_clean = std::all_of(name.begin(), name.end(), [](char c) {
+      const bool is_clean = std::ranges::all_of(name, [](char c) {
         return is_ascii_alphanumeric(c) || c == '+' || c == '#' || c == '-';
       });
       if ((kind == "language" || kind == "lang" || kind == "highlight") && is_clean &&
@@ -203,7 +203,7 @@ class Renderer {
     bool has_content = false;
 
     for (const std::vector<NodeId>& row : grid.rows) {
-      if (omitted_[document_[*std::max_element(row.begin(), row.end())].parent] != 0) continue;
+      if (omitted_[document_[*std::ranges::max_element(row)].parent] != 0) continue;
       const bool is_first = lines.empty();
       // A short row needs no padding, unless it is the first.
       for (size_t column = 0; column < (is_first && is_markdown() ? grid.columns : row.size());

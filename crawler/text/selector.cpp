@@ -24,7 +24,7 @@ bool has_value(std::string_view value, const Test& test) {
     case '$':
       return !wanted.empty() && value.ends_with(wanted);
     case '*':
-      return !wanted.empty() && value.find(wanted) != std::string_view::npos;
+      return !wanted.empty() && value.contains(wanted);
     case '~':
       while (!(value = trim(value)).empty()) {
         if (take_word(value) == wanted) return true;
@@ -51,7 +51,7 @@ void keep_positions(const Document& document, const Test& test, Matches& matches
   matches[0] &= fits(1);
   for (NodeId parent = 0; parent < document.size(); ++parent) {
     std::vector<NodeId> children = child_elements(document, parent);
-    if (test.from_end) std::reverse(children.begin(), children.end());
+    if (test.from_end) std::ranges::reverse(children);
     std::unordered_map<std::string_view, int64_t> counts;
     for (const NodeId id : children)
       matches[id] &= fits(++counts[test.of_type ? document[id].name : ""]);

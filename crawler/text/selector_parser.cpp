@@ -39,7 +39,7 @@ class Parser {
   }
 
   bool is_at_one_of(std::string_view signs) const {
-    return !rest_.empty() && signs.find(rest_[0]) != std::string_view::npos;
+    return !rest_.empty() && signs.contains(rest_[0]);
   }
   char take() {
     const char next = rest_[0];

@@ -87,8 +87,7 @@ void SlimPage::add_tag(std::string_view tag) {
 
 void SlimPage::add(std::string_view bytes, Place place) {
   // The tree builder treats white space apart from other text, so the first of it stays.
-  const size_t spaces =
-      std::find_if_not(bytes.begin(), bytes.end(), is_ascii_space) - bytes.begin();
+  const size_t spaces = std::ranges::find_if_not(bytes, is_ascii_space) - bytes.begin();
   const std::string_view rest = bytes.substr(spaces);
   if (!has_stand_ins_ || rest.size() < shortest_original || has_controls(rest) ||
       rest.starts_with("&#")) {
@@ -101,7 +100,7 @@ void SlimPage::add(std::string_view bytes, Place place) {
 }
 
 std::string_view SlimPage::restored(std::string_view text, std::string& scratch) const {
-  if (!has_stand_ins_ || text.find(mark) == std::string_view::npos) return text;
+  if (!has_stand_ins_ || !text.contains(mark)) return text;
   scratch.clear();
   for (size_t start = 0; (start = text.find(mark)) != std::string_view::npos;) {
     size_t number = 0;

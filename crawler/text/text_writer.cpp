@@ -131,7 +131,7 @@ void TextWriter::write_escaped(std::string_view word, bool may_go_on) {
       case '.':
       case ')':
         is_markup = next == ' ' && !line.empty() && line.size() < 10 &&
-                    std::all_of(line.begin(), line.end(), is_ascii_digit);
+                    std::ranges::all_of(line, is_ascii_digit);
         break;
       default:
         break;
@@ -157,7 +157,7 @@ void TextWriter::add_verbatim(std::string_view lines) {
 
 void TextWriter::add_code_block(std::string lines, std::string_view language) {
   // A carriage return would end a line without its indent, and so end the block.
-  std::replace(lines.begin(), lines.end(), '\r', '\n');
+  std::ranges::replace(lines, '\r', '\n');
   std::string_view code = lines;
   while (!code.empty() && is_ascii_space(code.back())) code.remove_suffix(1);
   code.remove_prefix(code.substr(0, code.find_first_not_of(" \t\n")).rfind('\n') + 1);
@@ -200,8 +200,8 @@ void TextWriter::outdent() {
 }
 
 void TextWriter::open_span(std::string opening, std::string closing) {
-  const bool is_open = std::any_of(spans_.begin(), spans_.end(),
-                                   [&](const Span& span) { return span.opening == opening; });
+  const bool is_open =
+      std::ranges::any_of(spans_, [&](const Span& span) { return span.opening == opening; });
   if (style_ == Style::plain || is_open) {
     opening.clear();
     closing.clear();

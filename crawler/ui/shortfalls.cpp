@@ -5,7 +5,6 @@
 #include <set>
 
 #include "crawler/capture/sight.h"
-#include "crawler/console/figures.h"
 #include "crawler/job/job_state.h"
 #include "crawler/job/stored_job.h"
 #include "crawler/read/find_rows.h"
@@ -205,7 +204,7 @@ std::string shell_word(const std::filesystem::path& path) {
   const auto is_plain = [](char c) {
     return is_ascii_alphanumeric(c) || std::string_view("./_-").find(c) != std::string_view::npos;
   };
-  if (std::all_of(text.begin(), text.end(), is_plain)) return text;
+  if (std::ranges::all_of(text, is_plain)) return text;
   std::string word = "'";
   for (const char c : text) word += c == '\'' ? "'\\''" : std::string(1, c);
   return word + "'";

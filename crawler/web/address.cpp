@@ -15,8 +15,8 @@ Network network(std::string_view cidr) {
 }
 
 bool any_contains(std::span<const Network> networks, const Address& address) {
-  return std::any_of(networks.begin(), networks.end(),
-                     [&](const Network& candidate) { return candidate.contains(address); });
+  return std::ranges::any_of(networks,
+                             [&](const Network& candidate) { return candidate.contains(address); });
 }
 
 bool is_public_v4(const Address& address) {
@@ -77,12 +77,12 @@ Address unmapped(const Address& address) {
 
 std::optional<Address> Address::parse(std::string_view text) {
   Address address;
-  address.v6_ = text.find(':') != std::string_view::npos;
+  address.v6_ = text.contains(':');
   if (address.v6_ && text.starts_with('[') && text.ends_with(']')) {
     text = text.substr(1, text.size() - 2);
   }
   std::array<char, INET6_ADDRSTRLEN> terminated{};
-  if (text.size() >= terminated.size() || text.find('\0') != std::string_view::npos) {
+  if (text.size() >= terminated.size() || text.contains('\0')) {
     return std::nullopt;
   }
   text.copy(terminated.data(), text.size());

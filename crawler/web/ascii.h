@@ -60,7 +60,7 @@ constexpr std::string_view take_until(std::string_view& text, char separator) {
 
 // Removes and returns what stands before the first space.
 constexpr std::string_view take_word(std::string_view& text) {
-  const std::string_view word(text.begin(), std::find_if(text.begin(), text.end(), is_ascii_space));
+  const std::string_view word(text.begin(), std::ranges::find_if(text, is_ascii_space));
   text.remove_prefix(word.size());
   return word;
 }

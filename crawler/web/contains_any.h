@@ -8,9 +8,7 @@ namespace crawler::inline web {
 
 // Letter case counts.
 inline bool contains_any(std::string_view text, std::initializer_list<std::string_view> parts) {
-  return std::any_of(parts.begin(), parts.end(), [&](std::string_view part) {
-    return text.find(part) != std::string_view::npos;
-  });
+  return std::ranges::any_of(parts, [&](std::string_view part) { return text.contains(part); });
 }
 
 }  // namespace crawler::inline web

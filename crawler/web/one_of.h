@@ -8,7 +8,7 @@ namespace crawler::inline web {
 
 // Letter case counts.
 inline bool equals_any(std::string_view text, std::initializer_list<std::string_view> choices) {
-  return std::find(choices.begin(), choices.end(), text) != choices.end();
+  return std::ranges::contains(choices, text);
 }
 
 }  // namespace crawler::inline web

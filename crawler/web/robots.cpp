@@ -60,13 +60,13 @@ Record parse_record(std::string_view line) {
 // "FooBot" of "FooBot/1.2". A token has no digits (RFC 9309, 2.2.1).
 std::string_view product_token(std::string_view agent) {
   const auto fits = [](char c) { return is_ascii_alpha(c) || c == '-' || c == '_'; };
-  return {agent.begin(), std::find_if_not(agent.begin(), agent.end(), fits)};
+  return {agent.begin(), std::ranges::find_if_not(agent, fits)};
 }
 
 std::optional<std::chrono::milliseconds> parse_delay(std::string_view text) {
   double seconds = 0;
   std::string number(text);
-  std::replace(number.begin(), number.end(), ',', '.');
+  std::ranges::replace(number, ',', '.');
   const auto result = std::from_chars(number.data(), number.data() + number.size(), seconds,
                                       std::chars_format::fixed);
   if (result.ec != std::errc() || !std::isfinite(seconds) || seconds < 0) return std::nullopt;
@@ -285,7 +285,7 @@ std::string_view Robots::pattern(const Rule& rule) const {
 // `target` is normalised. Returns the end of the rules if none matches.
 Robots::Rules::const_iterator Robots::first_match(std::string_view target) const {
   size_t searched = 0;
-  return std::find_if(rules_.begin(), rules_.end(), [&](const Rule& rule) {
+  return std::ranges::find_if(rules_, [&](const Rule& rule) {
     std::string_view wanted = pattern(rule);
     const bool anchored = wanted.back() == '$';
     wanted.remove_suffix(anchored);
@@ -306,7 +306,7 @@ Robots::Rules::const_iterator Robots::first_match(std::string_view target) const
 std::optional<std::string> Robots::forbidding_rule(std::string_view target) const {
   if (rules_.empty() || target == "/robots.txt") return std::nullopt;
   std::string normalised;
-  if (!std::all_of(target.begin(), target.end(), is_plain)) {
+  if (!std::ranges::all_of(target, is_plain)) {
     append_normalised(target, normalised);
     target = normalised;
   }

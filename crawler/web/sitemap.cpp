@@ -22,7 +22,7 @@ bool is_url_line(std::string_view line) {
 }
 
 bool is_bare_url(std::string_view line) {
-  return is_url_line(line) && std::none_of(line.begin(), line.end(), [](unsigned char c) {
+  return is_url_line(line) && std::ranges::none_of(line, [](unsigned char c) {
            return c <= ' ' || c == '<' || c == '"';
          });
 }

@@ -76,7 +76,7 @@ bool is_json_feed(std::string_view text) {
     has_home_page |= path == "/home_page_url";
     // A writer that sorts its keys puts the version last, far from the start.
     is_feed = (has_home_page && path.starts_with("/items/")) ||
-              (path == "/version" && value.find("//jsonfeed.org/") != std::string_view::npos);
+              (path == "/version" && value.contains("//jsonfeed.org/"));
     return !is_feed;
   });
   return is_feed;

@@ -333,7 +333,7 @@ void XmlSitemapParser::add_text(std::string_view text, std::string& destination)
 }
 
 std::string XmlSitemapParser::decode_url(std::string_view text) const {
-  const bool is_ascii = std::all_of(text.begin(), text.end(), [](char c) { return !(c & 0x80); });
+  const bool is_ascii = std::ranges::all_of(text, [](char c) { return !(c & 0x80); });
   if (charset_.empty() || is_ascii) return with_references_decoded(text);
   std::string utf8;
   icu::UnicodeString(text.data(), static_cast<int32_t>(text.size()), charset_.c_str())

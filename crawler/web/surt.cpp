@@ -33,7 +33,7 @@ std::string reversed_authority(const Url& url, std::string_view host) {
     return label.starts_with("www") && std::all_of(label.begin() + 3, label.end(), is_ascii_digit);
   };
   if (labels.size() > 1 && is_www(labels[0])) labels.erase(labels.begin());
-  std::reverse(labels.begin(), labels.end());
+  std::ranges::reverse(labels);
   return join(labels, ',').append(url.authority().substr(url.host().size())) + ')';
 }
 
@@ -85,7 +85,7 @@ std::string pywb_path(std::string_view path) {
 
 std::string pywb_query(std::string_view query) {
   std::string text = least_escaped_in_lower_case(fully_decoded(query));
-  if (text.find("id") != std::string::npos) {
+  if (text.contains("id")) {
     static const auto session = [](const std::string& pair) { return "^(.*)" + pair + "(?:&|$)"; };
     static const std::array<RE2, 5> sessions = {
         session("jsessionid=[0-9a-z]{32}"), session("phpsessid=[0-9a-z]{32}"),

@@ -68,8 +68,7 @@ std::string_view BomDecoder::decode(std::string_view bytes, bool is_last) {
 void LineSplitter::feed(std::string_view text) {
   while (!text.empty()) {
     if (after_cr_ && text.front() == '\n') text.remove_prefix(1);
-    const auto end =
-        std::find_if(text.begin(), text.end(), [](char c) { return c == '\n' || c == '\r'; });
+    const auto end = std::ranges::find_if(text, [](char c) { return c == '\n' || c == '\r'; });
     const std::string_view line(text.begin(), end);
     after_cr_ = end != text.end() && *end == '\r';
     if (end == text.end()) {

@@ -64,7 +64,7 @@ constexpr bool is_tab_or_newline(char c) {
 
 // Looks at eight bytes at a time, for any that is "\r" or below.
 bool may_hold_tab_or_newline(std::string_view text) {
-  if (text.size() < 8) return std::any_of(text.begin(), text.end(), is_tab_or_newline);
+  if (text.size() < 8) return std::ranges::any_of(text, is_tab_or_newline);
   constexpr uint64_t ones = 0x0101010101010101;
   const auto borrows = [&](size_t at) {
     uint64_t word = 0;
@@ -199,7 +199,7 @@ class UrlWriter {
     url_.https_ = https;
     text_.clear();
     text_.append(https ? std::string_view("https://") : std::string_view("http://"));
-    if (host.find('@') != std::string_view::npos) {
+    if (host.contains('@')) {
       const size_t at = host.rfind('@');
       write_credentials(host.substr(0, at));
       host.remove_prefix(at + 1);

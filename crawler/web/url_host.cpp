@@ -116,7 +116,7 @@ std::optional<uint64_t> parse_ipv4_number(std::string_view text) {
 bool ends_in_number(std::string_view domain) {
   const std::string_view label = domain.substr(domain.rfind('.') + 1);
   if (label.empty() || !is_ascii_digit(label.front())) return false;
-  return std::all_of(label.begin(), label.end(), is_ascii_digit) || parse_ipv4_number(label);
+  return std::ranges::all_of(label, is_ascii_digit) || parse_ipv4_number(label);
 }
 
 // The last of up to four numbers fills all the bytes that are left.

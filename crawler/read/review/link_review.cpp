@@ -72,15 +72,13 @@ class Review {
     };
     for_each_capture(is_wanted, [&](Capture& capture, size_t thread) -> Pipeline::Sequel {
       const Headers headers(capture.response);
-      if (headers.location.find('#') != std::string_view::npos) anchors_.add('#' + capture.url);
+      if (headers.location.contains('#')) anchors_.add('#' + capture.url);
       const ScannedPage* page =
           headers.location.empty() ? readers_[thread].scan(capture, {.ids = true}) : nullptr;
       if (page == nullptr || page->has_more_ids || !readers_[thread].warning().empty()) return {};
       // The page that a refresh leads to may be the one that is meant.
       const auto leads_on = [](const ScannedLink& link) { return link.kind == LinkKind::refresh; };
-      if (refresh_target(headers.refresh) ||
-          std::any_of(page->links.begin(), page->links.end(), leads_on))
-        return {};
+      if (refresh_target(headers.refresh) || std::ranges::any_of(page->links, leads_on)) return {};
       anchors_.add(capture.url);
       std::string key = capture.url + '#';
       for (const std::string_view id : page->ids)

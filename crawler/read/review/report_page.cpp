@@ -126,8 +126,7 @@ std::string statuses(const Survey& survey) {
     rows.push_back({status == 0 ? "no answer" : std::to_string(status), count, format_count(count),
                     tone_of(status)});
   }
-  std::stable_sort(rows.begin(), rows.end(),
-                   [](const Bar& a, const Bar& b) { return a.value > b.value; });
+  std::ranges::stable_sort(rows, [](const Bar& a, const Bar& b) { return a.value > b.value; });
   rows.resize(std::min<size_t>(rows.size(), 12));
   return bars(rows);
 }

@@ -39,7 +39,7 @@ void assign_shape(std::string& shape, std::string_view url) {
   }
   for (char sign = '?'; !url.empty(); sign = '&') {
     std::string_view pair = take_until(url, '&');
-    (shape += sign).append(pair.find('=') == std::string_view::npos ? "" : take_until(pair, '='));
+    (shape += sign).append(!pair.contains('=') ? "" : take_until(pair, '='));
   }
 }
 
@@ -47,8 +47,8 @@ std::vector<Survey::Hop> chain_from(const storage::PageRow& start, storage::Craw
   std::vector<Survey::Hop> chain = {{start.url, start.result.status}};
   for (std::optional<storage::Result> result = start.result; result && !result->redirect.empty();) {
     const std::string url = result->redirect;
-    const bool is_loop = std::any_of(chain.begin(), chain.end(),
-                                     [&](const Survey::Hop& hop) { return hop.url == url; });
+    const bool is_loop =
+        std::ranges::any_of(chain, [&](const Survey::Hop& hop) { return hop.url == url; });
     result = database.result(result->redirect_row);
     chain.push_back({url, result ? result->status : 0});
     if (is_loop || chain.size() > storage::most_hops) break;
@@ -62,8 +62,8 @@ void note_redirect(const storage::PageRow& page, storage::CrawlReader& database,
   if (page.hops > (page.kind == storage::UrlKind::page ? 0 : 1)) return;
   std::vector<Survey::Hop> chain = chain_from(page, database);
   auto& chains = survey.chains;
-  const auto shorter = std::find_if(chains.begin(), chains.end(),
-                                    [&](const auto& other) { return other.size() < chain.size(); });
+  const auto shorter =
+      std::ranges::find_if(chains, [&](const auto& other) { return other.size() < chain.size(); });
   chains.insert(shorter, std::move(chain));
   if (chains.size() > rows_shown) chains.pop_back();
 }
@@ -132,7 +132,7 @@ void survey_traps(Folders folders, size_t memory, Survey& survey) {
     if (sum.most - sum.least >= depths_of_a_trap) add(sum);
   }
   for (const auto& [key, sum] : shapes.top(Order::count, rows_shown, urls_of_a_trap)) {
-    if (sum.most - sum.least < depths_of_a_trap && key.find('?') != std::string::npos) add(sum);
+    if (sum.most - sum.least < depths_of_a_trap && key.contains('?')) add(sum);
   }
 }
 

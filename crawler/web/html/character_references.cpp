@@ -62,8 +62,7 @@ const NamedReference* find_reference(std::string_view name) {
 // These two take what follows an "&", and return how much of it was a reference.
 std::size_t append_named(std::string& out, std::string_view text, TextPlace place) {
   const std::string_view head = text.substr(0, longest_name);
-  const std::size_t run =
-      std::find_if_not(head.begin(), head.end(), is_ascii_alphanumeric) - head.begin();
+  const std::size_t run = std::ranges::find_if_not(head, is_ascii_alphanumeric) - head.begin();
   if (text.substr(run).starts_with(';')) {
     if (const NamedReference* reference = find_reference(text.substr(0, run))) {
       out += reference->text;
@@ -101,8 +100,8 @@ std::size_t append_numeric(std::string& out, std::string_view text) {
 
 void append_unescaped(std::string& out, std::string_view text, TextPlace place) {
   while (true) {
-    const auto* const special = std::find_if(
-        text.begin(), text.end(), [](char c) { return c == '&' || c == '\r' || c == '\0'; });
+    const auto* const special =
+        std::ranges::find_if(text, [](char c) { return c == '&' || c == '\r' || c == '\0'; });
     out.append(text.data(), special - text.begin());
     if (special == text.end()) return;
     text = {special + 1, text.end()};

@@ -79,8 +79,8 @@ constexpr auto charsets = std::to_array<Charset>({
 });
 
 constexpr const Charset& charset_named(std::string_view name) {
-  return *std::find_if(charsets.begin(), charsets.end(),
-                       [name](const Charset& charset) { return charset.name == name; });
+  return *std::ranges::find_if(charsets,
+                               [name](const Charset& charset) { return charset.name == name; });
 }
 
 auto charsets_by_label() {

@@ -12,9 +12,8 @@ namespace {
 constexpr std::size_t nowhere = std::string_view::npos;
 
 bool is_one_of(std::string_view text, std::initializer_list<std::string_view> choices) {
-  return std::any_of(choices.begin(), choices.end(), [text](std::string_view choice) {
-    return equals_ignoring_case(text, choice);
-  });
+  return std::ranges::any_of(
+      choices, [text](std::string_view choice) { return equals_ignoring_case(text, choice); });
 }
 
 // "type/subtype". Servers also end it with a comma or a space, where a semicolon belongs.

@@ -114,8 +114,8 @@ void MarkupReader::read_in_step(std::string_view& input) {
   // A reading that is forked in this step begins after it.
   const auto readings = std::span(readings_).first(reading_count_);
   // CSS gives its URLs before the ">", so it goes first.
-  const auto styled = std::find_if(readings.begin(), readings.end(),
-                                   [](const Reading& reading) { return reading.in_style; });
+  const auto styled =
+      std::ranges::find_if(readings, [](const Reading& reading) { return reading.in_style; });
   if (styled != readings.end()) take_step(*styled);
   for (auto reading = readings.begin(); reading != readings.end(); ++reading) {
     if (reading != styled) take_step(*reading);

@@ -20,7 +20,7 @@ constexpr std::size_t max_raw_title_bytes = 16 * max_title_bytes;
 
 // For values that are compared with ASCII keywords, and so need no charset.
 std::string_view keyword_text(std::string_view raw, std::string& scratch) {
-  if (raw.find('&') == std::string_view::npos) return raw;
+  if (!raw.contains('&')) return raw;
   scratch.clear();
   append_unescaped(scratch, raw, TextPlace::attribute);
   return scratch;

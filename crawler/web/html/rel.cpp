@@ -23,7 +23,7 @@ bool names_a_service(std::string_view rel) {
   const std::string words = ascii_lower(rel);
   for (const std::string_view sign : {"preconnect", "dns-prefetch", "pingback", "webmention",
                                       "edituri", "profile", "endpoint", "micropub", "hub", "."}) {
-    if (words.find(sign) != std::string::npos) return true;
+    if (words.contains(sign)) return true;
   }
   return false;
 }

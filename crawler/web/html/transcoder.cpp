@@ -44,7 +44,7 @@ constexpr bool is_ascii(char c) {
 }
 
 void move_leading_ascii(std::string& out, std::string_view& text) {
-  const std::size_t size = std::find_if_not(text.begin(), text.end(), is_ascii) - text.begin();
+  const std::size_t size = std::ranges::find_if_not(text, is_ascii) - text.begin();
   out.append(text.substr(0, size));
   text.remove_prefix(size);
 }
