@@ -174,6 +174,8 @@ CREATE TEMP VIEW properties AS
                      has_begun ? fmt::format(" UNION ALL SELECT * FROM main.{}", table.name) : "");
   }
   connection.script(sql);
+  // A resume may migrate the job while it is being read.
+  connection.on_schema_change([&connection] { present_as_current(connection); });
 }
 
 }  // namespace storage

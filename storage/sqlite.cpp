@@ -8,6 +8,7 @@
 #include <mutex>
 #include <stdexcept>
 #include <system_error>
+#include <utility>
 
 namespace storage {
 namespace {
@@ -186,7 +187,23 @@ void Connection::roll_back() noexcept {
   sqlite3_exec(handle_.get(), "ROLLBACK", nullptr, nullptr, nullptr);
 }
 
+void Connection::on_schema_change(std::function<void()> renew) {
+  schema_version_ = number("PRAGMA schema_version");
+  renew_ = std::move(renew);
+}
+
 sqlite3_stmt* Connection::prepared(const char* sql) {
+  if (std::function<void()> renew = std::exchange(renew_, nullptr)) {
+    if (number("PRAGMA schema_version") == schema_version_) {
+      renew_ = std::move(renew);
+    } else {
+      // No query is under way, since it would still see the old schema.
+      for (const auto& [text, statement] : std::exchange(statements_, {}))
+        sqlite3_finalize(statement);
+      script("PRAGMA temp_store = FILE");  // Any change of it drops all that is temporary.
+      renew();
+    }
+  }
   sqlite3_stmt*& statement = statements_[sql];
   if (statement == nullptr &&
       sqlite3_prepare_v3(handle_.get(), expanded(sql).c_str(), -1, SQLITE_PREPARE_PERSISTENT,

@@ -5,6 +5,7 @@
 #include <chrono>
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -185,6 +186,10 @@ class Connection {
   // Lets statements call a test of one integer.
   void define(const char* name, bool (*test)(int));
 
+  // Once another connection has changed the schema, the next query first drops this one's temporary
+  // tables and views, and calls `renew`.
+  void on_schema_change(std::function<void()> renew);
+
   // Undoes the open transaction, if a failure has not already done so.
   void roll_back() noexcept;
 
@@ -202,6 +207,8 @@ class Connection {
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> handle_;
   std::unordered_map<const char*, sqlite3_stmt*> statements_;
   const Macros* macros_ = nullptr;
+  std::function<void()> renew_;
+  int64_t schema_version_ = 0;
   // Set if the file is read without locks: the time of its last change.
   std::optional<std::filesystem::file_time_type> unlocked_version_;
 };

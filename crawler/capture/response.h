@@ -48,6 +48,7 @@ struct Response {
   std::string head;
   // Without chunking, and still in its content coding.
   storage::Spool body;
+  bool has_retry_after = false;
   std::chrono::seconds retry_after{};
   // All the cookies that the request had or got, if the answer set any.
   std::optional<std::vector<std::string>> cookies;
@@ -68,7 +69,7 @@ struct Response {
   // For an answer that is not the page.
   storage::Reason reason() const {
     if (was_refused) return storage::Reason::private_address;
-    return retry_after.count() > 0 ? storage::Reason::retry_after : storage::Reason::other;
+    return has_retry_after ? storage::Reason::retry_after : storage::Reason::other;
   }
   // The WARC-Truncated reason. Empty if the body is whole.
   std::string_view truncation() const;

@@ -59,6 +59,14 @@ class Run {
   }
 
   Stop crawl() {
+    // Only now that nothing can refuse the run: it must leave a finished job finished.
+    database_.transaction([&] {
+      database_.set_property(property::runs, shared_.policy.run);
+      database_.set_property(property::run_is_open, "1");
+      database_.set_property(property::pass_has_ended, "0");
+      database_.set_property(property::lost_session, "");
+    });
+    database_.checkpoint();  // so that a copy of crawl.db without its log also shows an open run
     const std::shared_ptr<void> attachment =
         shared_.peers != nullptr ? shared_.peers->attach(shared_) : nullptr;
     report();
@@ -90,7 +98,6 @@ class Run {
       threads_.check();
       seen_->check();
       if (context_.stop.stop_requested()) return Stop::asked;
-      if (!shared_.walls.lost_session().empty()) return Stop::session_lost;
       if (Clock::now() >= deadline) return Stop::max_duration;
       if (Clock::now() >= next_commit || journal.wants_commit()) {
         next_commit = Clock::now() + commit_interval;
@@ -101,6 +108,8 @@ class Run {
       }
       shared_.frontier.page(database_, Clock::now());
       const Ending ending = journal.ending();
+      if (!shared_.walls.lost_session().empty())
+        return Stop::session_lost;  // It winds the frontier down.
       if (shared_.peers != nullptr ? shared_.peers->steer(shared_.frontier, database_, ending)
                                    : ending != Ending::none)
         return stop_for(ending);

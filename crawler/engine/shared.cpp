@@ -43,10 +43,10 @@ void requeue_uncrawled(storage::CrawlDatabase& database, const Rules& rules) {
   database.set_property(property::rules_applied, version);
 }
 
-// Notes in the database that a run has begun, and returns what its frontier must know.
-frontier::Policy open_run(const storage::JobFolder& folder, storage::CrawlDatabase& database,
-                          const Settings& settings, const Rules& rules, const Budget& budget,
-                          const std::stop_token& stop) {
+// Applies the rules to what the job has already, and returns what the frontier must know.
+frontier::Policy prepare_run(const storage::JobFolder& folder, storage::CrawlDatabase& database,
+                             const Settings& settings, const Rules& rules, const Budget& budget,
+                             const std::stop_token& stop) {
   frontier::Policy policy{
       .politeness = [&settings](std::string_view url) { return politeness_toward(url, settings); },
       .retries = settings.retries,
@@ -64,10 +64,6 @@ frontier::Policy open_run(const storage::JobFolder& folder, storage::CrawlDataba
       .started_on_wall = storage::wall_now(),
       .follows_crash = database.number_property(property::run_is_open) != 0};
   database.transaction([&] {
-    database.set_property(property::runs, policy.run);
-    database.set_property(property::run_is_open, "1");
-    database.set_property(property::pass_has_ended, "0");
-    database.set_property(property::lost_session, "");
     if (rules.has_credentials() && database.number_property(property::had_credentials) == 0 &&
         database.last_result() > 0) {
       find_known_actions(folder, database, settings, rules, budget.bodies, stop);
@@ -78,7 +74,6 @@ frontier::Policy open_run(const storage::JobFolder& folder, storage::CrawlDataba
     // In a cluster, the page's site may have moved to another worker.
     if (settings.job.empty()) requeue_uncrawled(database, rules);
   });
-  database.checkpoint();  // so that a copy of crawl.db without its log also shows an open run
   return policy;
 }
 
@@ -95,8 +90,8 @@ Shared::Shared(const RunContext& context, const Settings& job_settings, const Bu
       key(job_key(context.database)),
       has_earlier_pass(context.database.pass() > 1),
       rules(rules_of(settings, budget, context.database, context.folder.scratch(), console)),
-      policy(
-          open_run(context.folder, context.database, settings, *rules.get(), budget, context.stop)),
+      policy(prepare_run(context.folder, context.database, settings, *rules.get(), budget,
+                         context.stop)),
       rules_version(context.database.number_property(property::rules)),
       spools(context.folder.scratch(), budget.bodies),
       frontier(policy, context.database.counters(), {std::move(wake), [this] { bell.ring(); }}),

@@ -32,7 +32,7 @@ class RecentLinks {
 };
 
 struct Shared {
-  // Begins a run of the job. `wake` tells a fetcher to ask the frontier for leases.
+  // Prepares a run of the job. `wake` tells a fetcher to ask the frontier for leases.
   Shared(const RunContext& context, const Settings& job_settings, const Budget& job_budget,
          dedup::Admissions& seen_set, Peers* other_workers, std::function<void(int fetcher)> wake);
 

@@ -355,7 +355,7 @@ size_t Transfer::on_header(std::string_view line) {
     has_cookies_ = true;
     ++progress_.cookies_set;
   } else if (starts_with_ignoring_case(line, "retry-after:")) {
-    progress_.has_retry_after = true;
+    response_.has_retry_after = true;
   }
   head.append(line).append("\r\n");
   return size;
@@ -488,7 +488,7 @@ Transfer::Result Transfer::finish(int code) {
   if (progress_.length && *progress_.length != response_.body.size()) {
     response_.disown_header("content-length");
   }
-  if (progress_.has_retry_after) {
+  if (response_.has_retry_after) {
     curl_off_t seconds = 0;
     curl_easy_getinfo(handle(), CURLINFO_RETRY_AFTER, &seconds);
     constexpr curl_off_t a_year = 365 * 24 * 3600;

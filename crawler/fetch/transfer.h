@@ -101,7 +101,6 @@ class Transfer {
     bool may_skip = false;
     bool chunked = false;
     int cookies_set = 0;
-    bool has_retry_after = false;
     int status = 0;
     std::optional<uint64_t> length;  // as declared
     Clock::time_point sent_at;

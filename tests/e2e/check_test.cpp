@@ -122,7 +122,7 @@ TEST_F(Check, WhatIsBlockedIsNotDead) {
 TEST_F(Check, A503IsDeadOnlyOnTheSiteItselfAndWithoutRetryAfter) {
   site.on("/", page_linking({"/broken", "/later", other.url("/busy")}));
   site.on("/broken", respond(503));
-  site.on("/later", respond(503, "", {"Retry-After: 1"}));
+  site.on("/later", respond(503, "", {"Retry-After: 0"}));
   other.on("/busy", respond(503));
   const json found = json::parse(check({"--json"}).out);
   EXPECT_THAT(column(found["dead"], "url"), ElementsAre(site.url("/broken")));

@@ -1,5 +1,5 @@
 // What earlier versions stored must open, whole. tests/formats has a sample from each.
-#include "storage/sqlite.h"
+#include "storage/crawl_reader.h"
 #include "tests/e2e/json_lines.h"
 #include "tests/support/redis_server.h"
 
@@ -137,6 +137,19 @@ TEST_P(Formats, ExportTheSameRowsBeforeAndAfterTheirMigration) {
     expect_the_same_rows(sample, sample);
     EXPECT_THAT(run(job.command({"verify", sample})), Exits(0)) << sample;
   }
+}
+
+TEST_P(Formats, AReaderGoesOnWhileAResumeMigratesTheJob) {
+  storage::CrawlReader reader(job.scratch() / "stopped/crawl.db");
+  const storage::UrlRow last = reader.url(reader.counters()[storage::Counter::seen]).value();
+  const auto expect_answers = [&] {
+    EXPECT_TRUE(reader.is_queued(last));
+    EXPECT_FALSE(reader.has_failed_tries());
+    EXPECT_TRUE(reader.find<storage::RobotsFile>(std::string("http://formats.localhost")));
+  };
+  expect_answers();
+  ASSERT_THAT(run(migration("stopped")), Exits(0));
+  expect_answers();
 }
 
 TEST_P(Formats, KeepTheirReasonsAndRobotsFiles) {

@@ -155,6 +155,15 @@ TEST(Resume, SaysWhenAChangeCannotBeHonoured) {
   EXPECT_THAT(job.resume({"--assets"}), warns);
 }
 
+TEST(Resume, ThatCannotStartLeavesAFinishedJobFinished) {
+  const Web web({.pages = 3});
+  Job job;
+  ASSERT_THAT(job.crawl({web.url()}), Exits(0));
+  ASSERT_THAT(job.resume({"--cacert", job.file("junk.pem", "junk")}), Exits(1));
+  EXPECT_THAT(run(job.command({"recrawl", "job", "--cacert", ""})),
+              AllOf(Exits(0), Says("Pass 2 begins")));
+}
+
 TEST(Resume, GoesOnFromAMillionQueuedInTheLeastMemory) {
   const Web web({.pages = 1'000'001, .children = 5000, .other_links = 0});
   Job job;
