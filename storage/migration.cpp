@@ -75,17 +75,10 @@ bool has_begun_version_2(Connection& connection) {
 
 // Nothing here rewrites a row.
 void add_tables_of_version_2(Connection& connection) {
-  // Version 1 did not mark the pages whose links it left unread. Where there can be any, every page
-  // is taken for one.
-  const bool may_have_unread_links =
-      connection.number(
-          "SELECT instr(value, '\"outside-links\"') FROM properties WHERE name = 'settings'") != 0;
-  std::string sql = fmt::format(R"sql(BEGIN IMMEDIATE;
-ALTER TABLE results ADD COLUMN marks INTEGER DEFAULT {};
+  std::string sql = R"sql(BEGIN IMMEDIATE;
 ALTER TABLE results ADD COLUMN reason INTEGER DEFAULT 0;
 ALTER TABLE setbacks ADD COLUMN reason INTEGER DEFAULT 0;
-ALTER TABLE hosts ADD COLUMN last_served INTEGER DEFAULT 0;)sql",
-                                may_have_unread_links ? Mark::outside : 0);
+ALTER TABLE hosts ADD COLUMN last_served INTEGER DEFAULT 0;)sql";
   for (const NewTable& table : tables_of_version_2)
     sql += fmt::format("CREATE TABLE {}{};", table.name, table.definition);
   connection.script(sql + "COMMIT;");
@@ -108,15 +101,24 @@ void from_1_to_2(Connection& connection, const MigrationProgress& progress) {
     }
     ++tables_done;
   };
-  const auto derive_reasons = [&](std::string_view table, const std::string& reason,
-                                  const char* last_row) {
-    in_slices(last_row, 50'000, [&](const std::string& slice) {
-      return fmt::format("UPDATE {} SET reason = {} WHERE {} AND error IS NOT NULL AND reason = 0;",
-                         table, reason, slice);
-    });
+  const auto derive_reasons = [](std::string_view table, const std::string& reason,
+                                 const std::string& slice) {
+    return fmt::format("UPDATE {} SET reason = {} WHERE {} AND error IS NOT NULL AND reason = 0;",
+                       table, reason, slice);
   };
-  derive_reasons("setbacks", reason_of_failed_try, "SELECT max(url) FROM setbacks");
-  derive_reasons("results", reason_of_result, "SELECT max(id) FROM results");
+  in_slices("SELECT max(url) FROM setbacks", 50'000, [&](const std::string& slice) {
+    return derive_reasons("setbacks", reason_of_failed_try, slice);
+  });
+  // Version 1 did not mark the pages whose links it left unread. Where there can be any, every page
+  // is taken for one.
+  const bool may_have_unread_links =
+      connection.number(
+          "SELECT instr(value, '\"outside-links\"') FROM properties WHERE name = 'settings'") != 0;
+  in_slices("SELECT max(id) FROM results", 50'000, [&](const std::string& slice) {
+    return derive_reasons("results", reason_of_result, slice) +
+           fmt::format("UPDATE results SET signals = signals | {} WHERE {} AND {};",
+                       int{Mark::outside}, may_have_unread_links, slice);
+  });
   // Each slice's notes are deleted at once, so that the next slice takes their room on disk.
   in_slices("SELECT max(rowid) FROM notes", 256, [](const std::string& slice) {
     std::string sql;
@@ -132,6 +134,7 @@ void from_1_to_2(Connection& connection, const MigrationProgress& progress) {
 DROP VIEW queued; DROP VIEW skipped; DROP VIEW pages; DROP VIEW known_urls; DROP VIEW whole_queue;
 DROP VIEW arrivals; DROP TABLE notes;
 ALTER TABLE setbacks RENAME TO failed_tries;
+ALTER TABLE results RENAME COLUMN signals TO marks;
 ALTER TABLE queue RENAME COLUMN depth TO rank;
 INSERT INTO properties SELECT 'results_without_left_out', coalesce(max(id), 0) FROM results;
 INSERT INTO properties SELECT 'rules_applied', value FROM properties WHERE name = 'rules';
@@ -156,7 +159,7 @@ void migrate(Connection& connection, const MigrationProgress& progress) {
 void present_as_current(Connection& connection) {
   if (version_of(connection) != 1) return;
   std::string sql = fmt::format(R"sql(PRAGMA temp_store = MEMORY;
-CREATE TEMP VIEW results AS SELECT {} AS reason, 0 AS marks, * FROM main.results;
+CREATE TEMP VIEW results AS SELECT {} AS reason, signals AS marks, * FROM main.results;
 CREATE TEMP VIEW failed_tries AS SELECT {} AS reason, * FROM main.setbacks;
 CREATE TEMP VIEW hosts AS SELECT 0 AS last_served, * FROM main.hosts;
 CREATE TEMP VIEW properties AS

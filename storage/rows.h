@@ -117,15 +117,19 @@ inline bool is_passing_error(int status) {
   return status >= 500 || status == 408 || status == 429;
 }
 
-// Bits of Result::signals: what a page asked of those who reuse it.
-enum Signal : uint8_t { noindex = 1, noarchive = 2, noai = 4, tdm_reserved = 8 };
-
-// Bits of Result::marks: how the crawl took a URL.
+// Bits of Result::marks.
 enum Mark : uint8_t {
-  asset = 1,            // it is a part of pages, and no page itself
-  outside = 2,          // the rules kept its links from being read
-  read_as_sitemap = 4,  // or as a feed
-  insecure = 8,         // its host's certificate was not verified
+  // The signals: what a page asked of those who reuse it.
+  noindex = 1,
+  noarchive = 2,
+  noai = 4,
+  tdm_reserved = 8,
+  any_signal = noindex | noarchive | noai | tdm_reserved,
+  // How the crawl took it.
+  asset = 16,            // it is a part of pages, and no page itself
+  outside = 32,          // the rules kept its links from being read
+  read_as_sitemap = 64,  // or as a feed
+  insecure = 128,        // its host's certificate was not verified
 };
 
 // Where a URL's records are.
@@ -148,7 +152,6 @@ struct Result {
   std::string title;
   std::string digest;
   WallTime fetched_at;
-  uint8_t signals = 0;
   uint8_t marks = 0;
   WarcPlace place;
   Change change = Change::unknown;
@@ -167,7 +170,7 @@ struct Result {
     column("content_type", self.content_type), column("bytes", self.bytes);
     column("redirect", self.redirect), column("redirect_url", self.redirect_row);
     column("title", self.title), column("digest", self.digest);
-    column("fetched_at", self.fetched_at), column("signals", self.signals);
+    column("fetched_at", self.fetched_at);
     column("marks", self.marks), column("warc", self.place.file);
     column("warc_offset", self.place.offset), column("warc_length", self.place.length);
     column("change", self.change), column("original", self.original);

@@ -23,9 +23,9 @@ CREATE TABLE queue(host INTEGER, rank INTEGER, url INTEGER, PRIMARY KEY(host, ra
   WITHOUT ROWID;
 CREATE TABLE results(id INTEGER PRIMARY KEY, url INTEGER, outcome INTEGER, status INTEGER,
   error TEXT, warning TEXT, content_type TEXT, bytes INTEGER, redirect TEXT, redirect_url INTEGER,
-  title TEXT, digest TEXT, fetched_at INTEGER, signals INTEGER, warc INTEGER, warc_offset INTEGER,
+  title TEXT, digest TEXT, fetched_at INTEGER, marks INTEGER, warc INTEGER, warc_offset INTEGER,
   warc_length INTEGER, change INTEGER, original INTEGER, etag TEXT, last_modified TEXT,
-  rules INTEGER, depth INTEGER, latency INTEGER, marks INTEGER, reason INTEGER);
+  rules INTEGER, depth INTEGER, latency INTEGER, reason INTEGER);
 CREATE INDEX results_by_url ON results(url);
 CREATE INDEX results_by_redirect ON results(redirect_url) WHERE redirect_url != 0;
 CREATE TABLE failed_tries(url INTEGER PRIMARY KEY, status INTEGER, error TEXT, at INTEGER,

@@ -21,7 +21,8 @@ Result confirmed(Result earlier, const Result& answer) {
   earlier.latency = answer.latency;
   earlier.change = Change::unchanged;
   earlier.place = {};
-  earlier.signals |= answer.signals;  // Its headers, or robots.txt, may have new ones.
+  earlier.marks |=
+      answer.marks & storage::any_signal;  // Its headers, or robots.txt, may have new ones.
   if (!answer.etag.empty()) earlier.etag = answer.etag;
   return earlier;
 }

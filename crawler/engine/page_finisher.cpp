@@ -237,7 +237,7 @@ storage::Page PageFinisher::follow_links(const Visit& visit, const Reading& read
   if (result.warning.empty()) result.warning = scan.warning;
   RobotsDirectives directives = directives_of(headers, scan.page);
   if (visit.robots) add_content_signal(directives, visit.robots->content_signal());
-  result.signals = signals_of(directives);
+  result.marks |= signals_of(directives);
 
   // A site may have been named after its home page was met as a link.
   const bool is_home = is_crawled && intake_.rules().settings().scope <= ScopeKind::host &&

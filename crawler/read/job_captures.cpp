@@ -39,7 +39,7 @@ class JobReader {
     capture->response.status = result.status;
     capture->date = storage::iso_date(result.fetched_at);
     capture->digest = std::move(result.digest);
-    capture->signals = result.signals;
+    capture->signals = result.marks & storage::any_signal;
     if (result.warning == result.error) capture->warning = std::move(result.warning);
     return capture;
   }
