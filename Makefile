@@ -67,7 +67,7 @@ test-asan-units:
 	@scripts/install-packages build test
 	cmake --preset asan -B build-asan-units -DCMAKE_CXX_FLAGS_DEBUG=-g1
 	cmake --build build-asan-units --parallel $(JOBS) --target $(UNITS)
-	echo $(UNITS) | xargs -n 1 | xargs -P $(JOBS) -I{} build-asan-units/{} --gtest_brief=1
+	for tests in $(UNITS); do build-asan-units/$$tests --gtest_brief=1 || exit; done
 
 fuzz:
 	@scripts/install-packages build fuzz
