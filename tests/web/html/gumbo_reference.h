@@ -123,7 +123,8 @@ inline std::vector<std::optional<GumboPage>> parse_with_gumbo(
     if (child == 0) gumbo::run_child(pages, results.size(), file.get());
     waitpid(child, nullptr, 0);
 
-    std::rewind(file.get());
+    if (std::fseek(file.get(), 0, SEEK_SET) != 0)
+      throw std::runtime_error("cannot read the file again");
     GumboPage page;
     std::string field;
     for (int c = 0; (c = std::fgetc(file.get())) != EOF;) {
