@@ -20,13 +20,14 @@ void PrintTo(const Turn& turn, std::ostream* stream) {
 
 class Walls : public TestWithParam<Turn> {
  protected:
+  // The site's thread reads these two, so they must outlast it.
+  const Strings pages = numbered("/p", 30);
+  std::atomic<int> allowed = 8;
   Site site;
   Job job;
 };
 
 TEST_P(Walls, InFrontOfAWholeHostSetItAsideAndNothingIsLost) {
-  const Strings pages = numbered("/p", 30);
-  std::atomic<int> allowed = 8;
   site.otherwise([&](const Request& request) {
     if (request.target == "/robots.txt" || request.target == "/sitemap.xml") return respond(404);
     return --allowed >= 0 ? page_linking(pages) : GetParam().reply;
