@@ -82,7 +82,8 @@ class Run {
     });
     seen_->save();
     if (originals_) originals_->save();
-    return reason;
+    // A lost session is the reason even if a limit was reached at the same moment.
+    return reason != Stop::asked && has_lost_session() ? Stop::session_lost : reason;
   }
 
  private:
@@ -108,13 +109,14 @@ class Run {
       }
       shared_.frontier.page(database_, Clock::now());
       const Ending ending = journal.ending();
-      if (!shared_.walls.lost_session().empty())
-        return Stop::session_lost;  // It winds the frontier down.
+      if (has_lost_session()) return Stop::session_lost;  // It winds the frontier down.
       if (shared_.peers != nullptr ? shared_.peers->steer(shared_.frontier, database_, ending)
                                    : ending != Ending::none)
         return stop_for(ending);
     }
   }
+
+  bool has_lost_session() const { return !shared_.walls.lost_session().empty(); }
 
   void report() const {
     context_.observe({shared_.journal.counters(), shared_.frontier.progress(Clock::now()), fill_});

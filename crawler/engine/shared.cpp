@@ -70,7 +70,10 @@ frontier::Policy prepare_run(const storage::JobFolder& folder, storage::CrawlDat
       // A page that is unchanged to strangers may show the user more.
       database.set_property(property::rules, database.number_property(property::rules) + 1);
     }
-    database.set_property(property::had_credentials, rules.has_credentials() ? "1" : "0");
+    // Most starts change nothing here, and a transaction that writes nothing needs no sync.
+    const std::string_view has_credentials = rules.has_credentials() ? "1" : "0";
+    if (database.property(property::had_credentials) != has_credentials)
+      database.set_property(property::had_credentials, has_credentials);
     // In a cluster, the page's site may have moved to another worker.
     if (settings.job.empty()) requeue_uncrawled(database, rules);
   });
