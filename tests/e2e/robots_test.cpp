@@ -59,7 +59,8 @@ TEST(RobotsTxt, ThatFailsTwiceHoldsEveryPageUntilItAnswers) {
   Site site;
   site.in_turn("/robots.txt", {respond(503), respond(503), text("User-agent: *\nAllow: /\n")});
   site.on("/", page_linking({"/next"}));
-  ASSERT_THAT(Job().crawl({site.url(), "--per-host", "4"}), Exits(0));
+  // The last two requests are open at once, and two threads could send them in either order.
+  ASSERT_THAT(Job().crawl({site.url(), "--per-host", "4", "--threads", "1"}), Exits(0));
   Strings order;
   for (const auto& request : site.journal().requests()) order.push_back(request.target);
   EXPECT_THAT(order, ElementsAre("/robots.txt", "/robots.txt", "/robots.txt", "/", "/sitemap.xml",
