@@ -76,8 +76,17 @@ fuzz:
 	ls build-fuzz/*_fuzzer | xargs -P $(JOBS) -I{} sh -c \
 	  'mkdir -p {}.corpus && {} {}.corpus -max_total_time=$(FUZZ_SECONDS) -artifact_prefix={}. -verbosity=0 -print_final_stats=1'
 
+# The benchmarks race the first release, which is built from its commit. It counted on other headers
+# to include <cstdint>, as GCC 12's did.
+build/release-0.1.0/bloomcrawl:
+	mkdir -p $(@D)/source
+	git archive 160dcad | tar -x -C $(@D)/source
+	cmake -S $(@D)/source -B $(@D) -G Ninja -DBLOOMCRAWL_TESTS=OFF \
+	  -DCMAKE_CXX_SCAN_FOR_MODULES=OFF -DCMAKE_CXX_FLAGS='-include cstdint'
+	cmake --build $(@D) --parallel $(JOBS) --target bloomcrawl
+
 # make bench [ARGS='--rounds 5 sites text']; ARGS=--help lists the cases.
-bench: test-build tests/bench/node_modules
+bench: test-build tests/bench/node_modules build/release-0.1.0/bloomcrawl
 	@scripts/install-packages bench
 	cd build && ./bench $(ARGS)
 

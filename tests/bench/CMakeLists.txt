@@ -5,8 +5,9 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(bench ${sources})
 target_link_libraries(bench PRIVATE test_support test_web dedup nlohmann_json::nlohmann_json
                                     TBB::tbb ${libbloom} web CURL::libcurl PkgConfig::gumbo
-                                    ZLIB::ZLIB)
+                                    ZLIB::ZLIB brotlienc)
 target_compile_definitions(bench PRIVATE BLOOMCRAWL_PROGRAM="$<TARGET_FILE:bloomcrawl>"
+  OLD_PROGRAM="${PROJECT_BINARY_DIR}/release-0.1.0/bloomcrawl"
   LOCK_METER="$<TARGET_FILE:lock_meter>"
   BENCH_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}"
   WARCIO_PROGRAM="${PROJECT_SOURCE_DIR}/tests/e2e/node_modules/.bin/warcio")

@@ -14,6 +14,11 @@ void set_delay(Table& table);
 void polite_crawl(Table& table);
 void endless_polite_crawl(Table& table);
 
+void broad_https(Table& table);
+void crowds(Table& table);
+void dead_hosts(Table& table);
+void memory_bound(Table& table);
+
 void parts(Table& table);
 
 void text_extraction(Table& table);

@@ -13,6 +13,12 @@ Command crawler(const Arguments& arguments) {
   return {.words = Arguments{BLOOMCRAWL_PROGRAM} + arguments};
 }
 
+Command old_crawler(const Arguments& arguments) {
+  if (!std::filesystem::exists(OLD_PROGRAM))
+    throw std::runtime_error(OLD_PROGRAM " is missing: `make bench` builds it");
+  return {.words = Arguments{OLD_PROGRAM} + arguments};
+}
+
 Arguments wget(const std::string& program, const Arguments& arguments) {
   return Arguments{require_program(program),
                    "--no-config",

@@ -12,6 +12,11 @@ namespace bench {
 // The crawler that was built with this program.
 tests::Command crawler(const tests::Arguments& arguments);
 
+// Release 0.1.0, which `make bench` builds beside it.
+tests::Command old_crawler(const tests::Arguments& arguments);
+// Either of the two.
+using Program = tests::Command (*)(const tests::Arguments&);
+
 // wget or wget2, recursive and quiet.
 tests::Arguments wget(const std::string& program, const tests::Arguments& arguments);
 

@@ -33,6 +33,10 @@ constexpr auto cases = std::to_array<Case>({
     {"speed", "cluster", cluster, "four workers beside one"},
     {"speed", "dedup", dedup_command, "dedup beside sort"},
     {"speed", "filter", filter_speed, "the filter beside libbloom and hash sets"},
+    {"broad", "https", broad_https, "10,000 hosts over HTTPS with real pages, beside 0.1.0"},
+    {"broad", "crowds", crowds, "sound sites beside a crowded address, and endless subdomains"},
+    {"broad", "dead", dead_hosts, "sound sites beside hosts that hang, drip, refuse or have no DNS"},
+    {"broad", "bound", memory_bound, "--memory against large certificates, headers and windows"},
     {"scale", "small", small_site, "a site of 100 pages"},
     {"scale", "tiny-filter", tiny_filter, "a filter of 1 KB and a cache of one entry"},
     {"scale", "queue", long_queue, "5 M URLs queued in 128 MiB, and a resume"},
@@ -49,11 +53,10 @@ constexpr auto cases = std::to_array<Case>({
 
 std::string usage() {
   std::string text =
-      "usage: bench [--rounds N] [--shrink N] [GROUP|CASE...]\n\n"
-      "Runs the group `speed` by default, writes bench.json and bench.svg, and exits 1 if a target "
-      "is\n"
-      "missed. --shrink divides the sizes, for a quick try. Jobs are made under TMPDIR and "
-      "removed.\n\n";
+      "usage: bench [--rounds N] [--shrink N] [--alone] [GROUP|CASE...]\n\n"
+      "Runs the group `speed` by default, writes bench.json and bench.svg, and exits 1 if a\n"
+      "target is missed. --shrink divides the sizes, for a quick try, and --alone leaves out\n"
+      "release 0.1.0. Jobs are made under TMPDIR and removed.\n\n";
   for (const Case& each : cases)
     text += fmt::format("  {:<6} {:<12} {}\n", each.group, each.name, each.about);
   return text;
@@ -86,6 +89,8 @@ int run(const tests::Arguments& words) {
       table.rounds = positive(words, ++at);
     } else if (words[at] == "--shrink") {
       table.shrink = positive(words, ++at);
+    } else if (words[at] == "--alone") {
+      table.has_rivals = false;
     } else {
       choose(words[at], chosen);
     }
@@ -93,6 +98,8 @@ int run(const tests::Arguments& words) {
   if (chosen.empty()) choose("speed", chosen);
 
   tests::enter_a_network_of_our_own();
+  // A machine's own OpenSSL settings may choose a slower curve than users have.
+  ::setenv("OPENSSL_CONF", "/dev/null", 1);
   // The servers run in this process, and hold a socket for each of the crawler's.
   rlimit files{};
   ::getrlimit(RLIMIT_NOFILE, &files);

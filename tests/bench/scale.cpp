@@ -31,8 +31,8 @@ const testweb::Shape link_heavy{
 // A job in a scratch folder, and the server that it crawls.
 class Trial {
  public:
-  explicit Trial(const testweb::Handler& handler)
-      : server_(
+  explicit Trial(const testweb::Handler& handler, Program program = crawler)
+      : program_(program), server_(
             [this, handler](const testweb::Request& request) {
               if (first_request_.load() == Clock::time_point()) first_request_ = request.time;
               return handler(request);
@@ -52,7 +52,7 @@ class Trial {
   }
 
   Outcome crawl(const Arguments& options, const Environment& environment = {}) {
-    auto command = crawler(Arguments{"crawl", "--out", job(), "--quiet", "--delay", "0"} + options);
+    auto command = program_(Arguments{"crawl", "--out", job(), "--quiet", "--delay", "0"} + options);
     command.environment = environment;
     restart_stopwatch();
     return must_run(command);
@@ -103,6 +103,7 @@ class Trial {
     start_ = Clock::now();
   }
 
+  Program program_;
   ScratchFolder scratch_;
   Clock::time_point start_;
   std::atomic<Clock::time_point> first_request_;
@@ -121,8 +122,9 @@ Arguments until_discovered(std::uint64_t urls) {
 }
 
 // Returns admissions a second.
-double discover(Table& table, Trial& trial, std::uint64_t urls, int budget_mebibytes) {
-  table.heading(fmt::format("{} URLs discovered, --memory {}M", urls, budget_mebibytes));
+double discover(Table& table, Trial& trial, std::uint64_t urls, int budget_mebibytes,
+                std::string_view label = "") {
+  table.heading(fmt::format("{}{} URLs discovered, --memory {}M", label, urls, budget_mebibytes));
   require_disk(200 * urls);
   const Outcome outcome =
       trial.crawl(Arguments{"--seeds", trial.seeds(link_heavy.hosts), "--store", "none", "--memory",
@@ -144,8 +146,15 @@ void discovery(Table& table) {
     return discover(table, small, 10 * million / table.shrink, 256);
   }();
   const std::uint64_t urls = 100 * million / table.shrink;
+  double old_rate = 0;
+  if (table.has_rivals) {
+    Trial old(testweb::synthetic_pages(link_heavy), old_crawler);
+    old_rate = discover(table, old, urls, 256, "0.1.0: ");
+  }
   Trial large(testweb::synthetic_pages(link_heavy));
   const double large_rate = discover(table, large, urls, 256);
+  table.at_least("admissions a second, at this size", large_rate, 500'000);
+  if (table.has_rivals) table.figure("times 0.1.0", large_rate / old_rate);
   table.at_least("share of the smaller job's rate", large_rate / small_rate, 0.5);
 
   table.heading("The same job, resumed after kill -9");

@@ -41,6 +41,11 @@ void compare_on(Table& table, const std::string& name, const NginxOptions& serve
        fetching(wget("wget2", {"--max-threads=4", "--delete-after"}), false)},
       {"bloomcrawl, gzip WARC", fetching(ours, true)},
       {"wget2, plain files", fetching(wget("wget2", {"--max-threads=4"}), false)}};
+  if (table.has_rivals) {
+    Arguments old = ours + Arguments{"--store", "none"};
+    old[0] = old_crawler({}).words[0];
+    contenders.push_back({"0.1.0 --store none", fetching(old, false)});
+  }
   if (is_large)
     contenders.push_back({"wget, gzip WARC",
                           fetching(wget("wget", {"--delete-after", "--warc-file=site"}), false),
@@ -53,7 +58,7 @@ void compare_on(Table& table, const std::string& name, const NginxOptions& serve
   table.times(name + ", WARC: wget2's plain files, per CPU second", times[3].cpu / times[2].cpu,
               2.5);
   if (is_large)
-    table.times(name + ", WARC: wget's WARC, per CPU second", times[4].cpu / times[2].cpu, 20);
+    table.times(name + ", WARC: wget's WARC, per CPU second", times.back().cpu / times[2].cpu, 20);
 }
 
 }  // namespace

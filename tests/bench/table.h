@@ -25,6 +25,7 @@ class Table {
  public:
   int rounds = 3;
   std::uint64_t shrink = 1;  // divides the sizes, for a quick try
+  bool has_rivals = true;    // without them, release 0.1.0 is left out of the broad crawls
 
   void heading(const std::string& text);
   // The contenders take turns.

@@ -10,8 +10,8 @@
 
 #include "tests/bench/cases.h"
 #include "tests/bench/crawler.h"
-#include "tests/support/nginx.h"
-#include "tests/testweb/dns_server.h"
+#include "tests/bench/https_web.h"
+#include "tests/bench/threads.h"
 
 namespace bench {
 namespace {
@@ -70,8 +70,8 @@ class CountingWeb {
   testweb::Server server_;
 };
 
-Command crawl_of(const std::string& seed, const Arguments& options) {
-  return crawler(Arguments{"crawl", seed, "--out", "job", "--quiet", "--delay", "0"} + options);
+Command crawl_of(const std::string& seed, const Arguments& options, Program program = crawler) {
+  return program(Arguments{"crawl", seed, "--out", "job", "--quiet", "--delay", "0"} + options);
 }
 
 double resident_mebibytes(const Process& process) {
@@ -81,13 +81,14 @@ double resident_mebibytes(const Process& process) {
   return pages * 4096 / (1 << 20);
 }
 
-void crawl_politely(Table& table, std::uint64_t pages) {
+// Returns the pages a second of its slowest tenth.
+double crawl_politely(Table& table, std::uint64_t pages, Program program) {
   const auto tenth = std::chrono::seconds(60 / table.shrink);
-  table.heading(fmt::format("20,000 hosts of {} pages at the default delay, gzip WARC, for {} s",
-                            pages, 10 * tenth.count()));
+  table.heading(fmt::format("{}: 20,000 hosts of {} pages at the default delay, gzip WARC, for {} s",
+                            program == crawler ? "bloomcrawl" : "0.1.0", pages, 10 * tenth.count()));
   CountingWeb web(shape_of(20'000, pages, 50ms));
   const ScratchFolder folder;
-  Process crawl(crawler(Arguments{"crawl", web.server().url(), "--quiet", "--out", folder / "job",
+  Process crawl(program(Arguments{"crawl", web.server().url(), "--quiet", "--out", folder / "job",
                                   "--max-duration", std::to_string(10 * tenth.count() + 20)} +
                         broad));
   std::this_thread::sleep_for(20s);  // It has one seed, and must first find the hosts.
@@ -100,12 +101,23 @@ void crawl_politely(Table& table, std::uint64_t pages) {
     table.figure(fmt::format("pages/s in tenth {}, at {:.0f} MiB", part, resident_mebibytes(crawl)),
                  rates.back());
   }
+  const auto times = thread_times(crawl);
   const Outcome outcome = crawl.wait(patience);
   if (outcome.status != 0) throw std::runtime_error(outcome.err);
   table.figure("URLs seen", static_cast<double>(job_counter(folder / "job", "seen")));
-  table.at_least("pages/s in the slowest tenth", *std::min_element(rates.begin(), rates.end()),
-                 5000);
-  table.memory("peak RSS, MiB", outcome, 512);
+  if (program == crawler) {
+    table.memory("peak RSS, MiB", outcome, 512);
+    report_shares(table, times);
+  }
+  return std::ranges::min(rates);
+}
+
+void race_politely(Table& table, std::uint64_t pages) {
+  const double ours = crawl_politely(table, pages, crawler);
+  table.at_least("pages/s in the slowest tenth", ours, 5000);
+  if (table.has_rivals)
+    table.figure("bloomcrawl's slowest tenth against this one's",
+                 ours / crawl_politely(table, pages, old_crawler));
 }
 
 }  // namespace
@@ -166,40 +178,31 @@ void many_hosts(Table& table) {
 void many_hosts_over_tls(Table& table) {
   Shape shape = shape_of(2000, 50 / table.shrink + (table.shrink > 1), 50ms);
   shape.domain = "web.test";
-  table.heading(fmt::format("2,000 named hosts of {} such pages over HTTPS, eight to an address",
-                            shape.pages));
+  table.heading(fmt::format("2,000 named hosts of {} such pages over HTTPS", shape.pages));
   CountingWeb web(shape);
-  constexpr std::uint32_t addresses = 250;
-  const Nginx nginx({.tls_name = "*.web.test",
-                     .directives = "ssl_ecdh_curve X25519;",
-                     .tls_addresses = addresses,
-                     .tls_port = 443,
-                     .upstream_port = web.server().port()});
-  testweb::DnsServer dns;
+  const HttpsWeb front({.upstream_port = web.server().port()});
   std::string hosts;
-  for (std::uint32_t host = 0; host < shape.hosts; ++host) {
-    const std::string name = fmt::format("h{}.web.test", host);
-    dns.add(name, testweb::host_address(host % addresses));
-    hosts += fmt::format("{} {}\n", testweb::host_address(host % addresses), name);
-  }
+  for (std::uint32_t host = 0; host < shape.hosts; ++host)
+    hosts += fmt::format("{} h{}.web.test\n", testweb::host_address(host), host);
   // wget2 cannot be given a name server, so it gets a hosts file, which costs it less.
   const ScratchFolder folder;
   write_file(folder / "hosts", hosts);
   const std::string seed = "https://h0.web.test/";
   const Command theirs{wget("wget2", {"--max-threads=500", "--delete-after", "--span-hosts",
                                       "--no-ocsp", "--no-hsts", "--no-hpkp", "--no-tls-resume",
-                                      "--ca-certificate=" + nginx.certificate().string(), seed}),
+                                      "--ca-certificate=" + front.root_certificate().string(), seed}),
                        {{"LD_PRELOAD", "libnss_wrapper.so"},
                         {"NSS_WRAPPER_MAX_HOSTENTS", "10000"},
                         {"NSS_WRAPPER_HOSTS", folder / "hosts"}}};
-  const std::vector<Timing> times =
-      table.race({{"bloomcrawl --store none",
-                   web.fetching(crawl_of(
-                       seed, broad + Arguments{"--store", "none", "--dns-server", dns.address(),
-                                               "--cacert", nginx.certificate()})),
-                   true},
-                  {"wget2, 500 threads", web.fetching(theirs), true}});
-  table.times("2,000 hosts over HTTPS: wget2, per CPU second", times[1].cpu / times[0].cpu, 2);
+  const auto ours = [&](Program program) {
+    return web.fetching(crawl_of(
+        seed, front.crawl_options() + Arguments{"--scope", "any", "--store", "none"}, program));
+  };
+  std::vector<Contender> contenders = {{"bloomcrawl --store none", ours(crawler), true},
+                                       {"wget2, 500 threads", web.fetching(theirs), true}};
+  if (table.has_rivals) contenders.push_back({"0.1.0 --store none", ours(old_crawler), true});
+  const std::vector<Timing> times = table.race(contenders);
+  table.times("2,000 hosts over HTTPS: wget2, per CPU second", times[1].cpu / times[0].cpu, 3);
 }
 
 void set_delay(Table& table) {
@@ -213,12 +216,12 @@ void set_delay(Table& table) {
 
 // Nine links in ten come to be repeats.
 void polite_crawl(Table& table) {
-  crawl_politely(table, 400);
+  race_politely(table, 400);
 }
 
 // Nearly every link is new.
 void endless_polite_crawl(Table& table) {
-  crawl_politely(table, 100'000);
+  race_politely(table, 100'000);
 }
 
 }  // namespace bench

@@ -16,6 +16,8 @@ std::string openssl(const Arguments& arguments) {
 std::string extensions_of(const CertificateOptions& options) {
   std::string text = options.is_authority ? "basicConstraints=critical,CA:TRUE"
                                           : "subjectAltName=DNS:" + options.name;
+  for (int i = 0; i < options.more_names; ++i)
+    text += ",DNS:www.another-customer-" + std::to_string(i) + ".test";
   std::string separator = "\nauthorityInfoAccess=";
   for (const std::string& url : options.issuer_urls) {
     text.append(separator).append("caIssuers;URI:").append(url);

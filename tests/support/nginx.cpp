@@ -63,10 +63,12 @@ void Nginx::make_certificate() const {
 
 std::string Nginx::configuration(const NginxOptions& options) const {
   std::string tls;
-  for (std::uint32_t i = 1; !tls_name_.empty() && i <= options.tls_addresses; ++i) {
-    tls += fmt::format("listen 127.0.0.{}:{} ssl http2 backlog=4096;", i, tls_port_.number);
+  if (!tls_name_.empty()) {
+    tls = fmt::format(
+        "listen {}:{} ssl http2 backlog=4096; ssl_certificate certificate.pem; "
+        "ssl_certificate_key key.pem;",
+        options.is_broad ? "*" : "127.0.0.1", tls_port_.number);
   }
-  if (!tls.empty()) tls += "ssl_certificate certificate.pem; ssl_certificate_key key.pem;";
   const bool passes_on = options.upstream_port != 0;
   const std::string upstream =
       passes_on ? fmt::format("upstream web {{ server 127.0.0.1:{}; keepalive 2000; }}",
@@ -102,7 +104,7 @@ http {{
   }}
 }}
 )",
-                     passes_on ? 8192 : 512, upstream, port_.number, tls, options.root.string(),
+                     options.is_broad ? 16'384 : 512, upstream + options.http_directives, port_.number, tls, options.root.string(),
                      proxy, options.directives);
 }
 

@@ -33,8 +33,9 @@ struct NginxOptions {
   std::string tls_name;
   // For the server block.
   std::string directives;
-  // HTTPS is served on this many addresses, from 127.0.0.1 up.
-  std::uint32_t tls_addresses = 1;
+  std::string http_directives;  // for the block around it
+  // HTTPS is served on every address, to thousands of clients. For a network namespace alone.
+  bool is_broad = false;
   std::uint16_t tls_port = 0;  // in place of a free one
   // If set, every request is passed to that port, and none is logged.
   std::uint16_t upstream_port = 0;

@@ -40,6 +40,31 @@ std::optional<Question> parse_question(std::string_view query) {
   return question;
 }
 
+// In network order.
+std::string loopback_bytes(const std::string& address) {
+  if (address == "::1") return std::string(15, '\0') + '\1';
+  std::string bytes(4, '\0');
+  if (::inet_pton(AF_INET, address.c_str(), bytes.data()) != 1 || bytes[0] != 127)
+    throw std::invalid_argument(address + " is not a loopback address");
+  return bytes;
+}
+
+enum class Code : char { no_error = '\x80', server_failure = '\x82', no_such_name = '\x83' };
+
+// `address` is empty for a reply with no record.
+std::string reply_to(std::string_view query, const Question& question, Code code,
+                     const std::string& address) {
+  std::string reply(query.substr(0, 2));                   // the query's id
+  reply.append("\x85").push_back(static_cast<char>(code));  // authoritative
+  reply += address.empty() ? "\0\1\0\0"sv : "\0\1\0\1"sv;  // questions and answers
+  reply.append("\0\0\0\0"sv).append(question.bytes);       // no other sections
+  if (address.empty()) return reply;
+  // The question's name, type and class, 300 seconds to live, and the address after its length.
+  reply.append("\xc0\x0c"sv).append(question.bytes.substr(question.bytes.size() - 4));
+  reply.append("\0\0\x01\x2c\0"sv).append(1, static_cast<char>(address.size())).append(address);
+  return reply;
+}
+
 }  // namespace
 
 DnsServer::DnsServer(std::uint16_t port)
@@ -63,14 +88,8 @@ DnsServer::~DnsServer() {
 
 void DnsServer::add(const std::string& name, const std::string& address) {
   const Family family = address == "::1" ? Family::ipv6 : Family::ipv4;
-  std::string bytes(4, '\0');
-  if (family == Family::ipv6) {
-    bytes = std::string(15, '\0') + '\1';
-  } else if (::inet_pton(AF_INET, address.c_str(), bytes.data()) != 1 || bytes[0] != 127) {
-    throw std::invalid_argument(address + " is not a loopback address");
-  }
   const std::lock_guard lock(mutex_);
-  addresses_[name][family] = bytes;
+  addresses_[name][family] = loopback_bytes(address);
   failing_.erase(name);
 }
 
@@ -87,6 +106,11 @@ void DnsServer::ignore(const std::string& name, Family family) {
 void DnsServer::fail(const std::string& name) {
   const std::lock_guard lock(mutex_);
   failing_.insert(name);
+}
+
+void DnsServer::answer_others_with(std::function<Verdict(const std::string& name)> rule) {
+  const std::lock_guard lock(mutex_);
+  rule_ = std::move(rule);
 }
 
 std::string DnsServer::address() const {
@@ -117,26 +141,23 @@ std::optional<std::string> DnsServer::answer(std::string_view query) {
   const auto question = parse_question(query);
   if (!question) return std::nullopt;
   const std::lock_guard lock(mutex_);
+  const auto found = addresses_.find(question->name);
+  if (found == addresses_.end() && rule_) {
+    const Verdict verdict = rule_(question->name);
+    if (verdict.is_ignored) return std::nullopt;
+    if (verdict.fails) return reply_to(query, *question, Code::server_failure, "");
+    if (verdict.address.empty()) return reply_to(query, *question, Code::no_such_name, "");
+    return reply_to(query, *question, Code::no_error,
+                    question->wants_ipv4 ? loopback_bytes(verdict.address) : "");
+  }
   if (question->wants_ipv4) ++questions_[question->name];
   const Family family = question->wants_ipv4 ? Family::ipv4 : Family::ipv6;
   if (ignored_.contains({question->name, family})) return std::nullopt;
-
-  const auto found = addresses_.find(question->name);
-  const bool exists = found != addresses_.end();
-  const bool fails = question->wants_ipv4 && failing_.contains(question->name);
-  const bool has_record = exists && found->second.contains(family) && !fails;
-  std::string reply(query.substr(0, 2));               // the query's id
-  reply += exists ? "\x85\x80"sv : "\x85\x83"sv;       // authoritative; no error or no such name
-  reply += has_record ? "\0\1\0\1"sv : "\0\1\0\0"sv;   // questions and answers
-  reply.append("\0\0\0\0"sv).append(question->bytes);  // no other sections
-  if (fails) reply[3] = '\x82';
-  if (has_record) {
-    // The question's name, type and class, 300 seconds to live, and the address after its length.
-    const std::string& address = found->second.at(family);
-    reply.append("\xc0\x0c"sv).append(question->bytes.substr(question->bytes.size() - 4));
-    reply.append("\0\0\x01\x2c\0"sv).append(1, static_cast<char>(address.size())).append(address);
-  }
-  return reply;
+  if (question->wants_ipv4 && failing_.contains(question->name))
+    return reply_to(query, *question, Code::server_failure, "");
+  if (found == addresses_.end()) return reply_to(query, *question, Code::no_such_name, "");
+  return reply_to(query, *question, Code::no_error,
+                  found->second.contains(family) ? found->second.at(family) : "");
 }
 
 }  // namespace testweb

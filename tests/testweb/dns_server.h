@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <mutex>
 #include <optional>
@@ -30,9 +31,17 @@ class DnsServer {
   // Questions about its IPv4 address get SERVFAIL, until it is added again.
   void fail(const std::string& name);
 
+  // Decides about the names that were not added. It is called on the server's thread.
+  struct Verdict {
+    std::string address;  // IPv4; empty for no such name
+    bool is_ignored = false;
+    bool fails = false;  // SERVFAIL for both families
+  };
+  void answer_others_with(std::function<Verdict(const std::string& name)> rule);
+
   // "127.0.0.1:5353"
   std::string address() const;
-  // How often the IPv4 address of this name was asked for.
+  // How often the IPv4 address of this name was asked for, unless a rule answered.
   int questions(const std::string& name) const;
 
  private:
@@ -46,6 +55,7 @@ class DnsServer {
   std::set<std::pair<std::string, Family>> ignored_;
   std::set<std::string> failing_;
   std::map<std::string, int> questions_;
+  std::function<Verdict(const std::string&)> rule_;
   std::thread thread_;
 };
 
