@@ -11,7 +11,7 @@ bloomcrawl_library(rules rules PUBLIC console lists dedup storage PRIVATE PkgCon
 bloomcrawl_library(capture capture PUBLIC rules text)
 bloomcrawl_library(job job PUBLIC rules PRIVATE PkgConfig::toml nlohmann_json::nlohmann_json)
 bloomcrawl_library(fetch fetch PUBLIC capture job frontier
-                   PRIVATE CURL::libcurl OpenSSL::SSL PkgConfig::cares Boost::headers)
+                   PRIVATE CURL::libcurl OpenSSL::SSL PkgConfig::cares ${libev})
 bloomcrawl_library(commit commit PUBLIC job frontier)
 bloomcrawl_library(engine engine PUBLIC fetch commit)
 bloomcrawl_library(cluster cluster PUBLIC engine
@@ -24,3 +24,5 @@ bloomcrawl_library(cli cli PUBLIC ui serve PRIVATE CLI11::CLI11)
 
 add_executable(bloomcrawl main.cpp)
 target_link_libraries(bloomcrawl PRIVATE cli)
+# Each library that is loaded slows the start.
+target_link_options(bloomcrawl PRIVATE LINKER:--as-needed)

@@ -4,6 +4,7 @@
 #include <list>
 #include <map>
 #include <unordered_map>
+#include <utility>
 
 #include "frontier/host.h"
 
@@ -17,6 +18,16 @@ class AddressGate {
   bool enter(Host& host);
   void leave_at(uint64_t address, Time time) { leaving_.emplace(time, address); }
 
+  void leave_line(Host& host);
+  size_t line_length(uint64_t address) const {
+    const auto found = addresses_.find(address);
+    return found == addresses_.end() ? 0 : found->second.line.size();
+  }
+  // Whether any line has shrunk to a short one since the last call.
+  bool take_news_of_a_short_line() { return std::exchange(has_short_line_, false); }
+  bool has_news_of_a_short_line() const { return has_short_line_; }
+  static constexpr size_t short_line = 8;
+
   // Frees the places that are due. `wake` gets hosts from the line, until it returns true for one
   // that can take the place at once.
   template <class Wake>
@@ -28,9 +39,8 @@ class AddressGate {
       --address.taken;
       while (!address.line.empty()) {
         Host& host = *address.line.front();
-        address.line.pop_front();
-        host.waits_for_address = false;
-        --waiting_;
+        leave_line(host);
+        has_short_line_ |= address.line.size() == short_line || address.line.empty();
         // The last to leave wakes everyone, since nobody would be left to do it.
         if (wake(host) && address.taken > 0) break;
       }
@@ -52,6 +62,7 @@ class AddressGate {
   std::unordered_map<uint64_t, Address> addresses_;
   std::multimap<Time, uint64_t> leaving_;
   size_t waiting_ = 0;
+  bool has_short_line_ = false;
 };
 
 inline bool AddressGate::enter(Host& host) {
@@ -60,12 +71,18 @@ inline bool AddressGate::enter(Host& host) {
     ++address.taken;
     return true;
   }
-  if (!host.waits_for_address) {
-    host.waits_for_address = true;
-    address.line.push_back(&host);
+  if (!host.place_at_address) {
+    host.place_at_address = address.line.insert(address.line.end(), &host);
     ++waiting_;
   }
   return false;
+}
+
+inline void AddressGate::leave_line(Host& host) {
+  if (const auto place = std::exchange(host.place_at_address, std::nullopt)) {
+    addresses_.at(host.address).line.erase(*place);
+    --waiting_;
+  }
 }
 
 }  // namespace frontier

@@ -5,7 +5,19 @@
 
 namespace frontier {
 
+namespace {
+
 using storage::Counter;
+
+// What a fetcher is given at a time, in requests on a connection that is open. A new connection
+// counts as several.
+constexpr int work_in_an_inbox = 32;
+constexpr int work_of_connecting = 4;
+
+// Within this time of a failure, it is known whether our own network was down.
+constexpr Duration time_to_notice_an_outage = std::chrono::seconds(10);
+
+}  // namespace
 
 Frontier::Frontier(Policy policy, const storage::Counters& counters, Wakers wake)
     : policy_(std::move(policy)),
@@ -21,52 +33,109 @@ void Frontier::offer(const storage::UrlRow& url, std::string_view referrer) {
   const std::lock_guard lock(mutex_);
   deepest_ = std::max(deepest_, url.depth);
   pager_.offer(url, referrer);
+  wake_pager();
 }
 
-std::optional<Time> Frontier::lease(int fetcher, Time now, std::vector<Lease>& leases) {
+std::optional<Time> Frontier::lease(int fetcher, Time now, std::vector<Lease>& leases,
+                                    const Capacity& capacity) {
   const std::lock_guard lock(mutex_);
   is_permitted_ = now < permitted_until_;
+  capacity_ = capacity;
+  Inbox& inbox = inboxes_[static_cast<size_t>(fetcher)];
+  inbox.can_look_up = capacity.can_look_up;
   dispatch(now, fetcher);
-  auto& inbox = inboxes_[static_cast<size_t>(fetcher)];
-  std::move(inbox.begin(), inbox.end(), std::back_inserter(leases));
-  inbox.clear();
-  if (pager_.is_due() || (!changed_hosts_.empty() && is_idle())) wake_.committer();
+  std::ranges::move(inbox.leases, std::back_inserter(leases));
+  inbox.leases.clear();
+  wake_pager();
+  if (!changed_hosts_.empty() && is_idle()) wake_.committer();
 
+  // A host that is due by now waits for something else, whose end brings a fetcher here.
   if (watch_ <= now) watch_ = Time::max();
-  if (may_lease() && schedule_.next_time() < watch_) {
-    watch_ = schedule_.next_time();
+  if (const Time next = schedule_.next_time(now); may_lease() && next < watch_) {
+    watch_ = next;
     watcher_ = fetcher;
   }
+  if (std::exchange(inbox.work, 0) >= work_in_an_inbox) return now;
   if (fetcher != watcher_ || watch_ == Time::max()) return std::nullopt;
   return watch_;
 }
 
+int Frontier::most_open() const {
+  return std::min(policy_.connections, capacity_.requests);
+}
+
+int Frontier::slow_places() const {
+  constexpr int fewest = 16;
+  return std::max(most_open() / 2, fewest);
+}
+
 bool Frontier::may_lease() const {
-  return is_permitted_ && !is_winding_down_ && !is_journal_full_ && open_ < policy_.connections &&
-         unfinished_ < 2 * policy_.connections && pages_ + unfinished_ < policy_.max_pages &&
+  return is_permitted_ && !is_winding_down_ && !is_journal_full_ && open_ < most_open() &&
+         unfinished_ / 2 < most_open() && pages_ + unfinished_ < policy_.max_pages &&
          bytes_ < policy_.max_bytes && !is_out_of_work();
 }
 
 bool Frontier::is_out_of_work() const {
-  return schedule_.live() == 0 && !seeding_ && !pager_.has_backlog();
+  return schedule_.census().live == 0 && !seeding_ && !pager_.has_backlog();
+}
+
+// A slot always goes to the same fetcher, which has its connection. One host's slots go round all.
+size_t Frontier::fetcher_for(const Host& host, int slot) const {
+  return ((static_cast<uint64_t>(host.id) >> 32) + static_cast<size_t>(slot)) % inboxes_.size();
+}
+
+bool Frontier::can_go(const Host& host) const {
+  const int slot = host.free_slots.empty() ? host.slots_made : host.free_slots.back();
+  const Inbox& inbox = inboxes_[fetcher_for(host, slot)];
+  const Need need = Lines::need_of(host);
+  return inbox.work < work_in_an_inbox && (need == Need::nothing || !is_in_outage_) &&
+         (need != Need::address || inbox.can_look_up) &&
+         (need != Need::slow_place || slow_open_ < slow_places());
 }
 
 void Frontier::dispatch(Time now, int caller) {
+  const std::function<bool(const Host&)> accepts = [this](const Host& host) {
+    return can_go(host);
+  };
   while (may_lease()) {
-    std::optional<Lease> next = schedule_.next(now);
+    std::optional<Lease> next = schedule_.next(now, capacity_.keeping, accepts);
     if (!next) return;
+    const Host& host = schedule_.at(next->task.url.host);
     ++open_;
     ++unfinished_;
-    next->ends_turn &= open_ > policy_.connections / 2 &&
-                       schedule_.live() > static_cast<size_t>(policy_.connections);
-    // A slot always goes to the same fetcher, which has its connection. One host's slots go round
-    // all.
-    const uint64_t first_fetcher = static_cast<uint64_t>(next->task.url.host) >> 32;
-    const size_t fetcher = (first_fetcher + static_cast<size_t>(next->slot)) % inboxes_.size();
-    if (inboxes_[fetcher].empty() && static_cast<int>(fetcher) != caller)
+    next->patience = patience_.with(host);
+    next->holds_slow_place = host.is_slow();
+    slow_open_ += host.is_slow() ? 1 : 0;
+    const size_t fetcher = fetcher_for(host, next->slot);
+    Inbox& inbox = inboxes_[fetcher];
+    if (inbox.leases.empty() && static_cast<int>(fetcher) != caller)
       wake_.fetcher(static_cast<int>(fetcher));
-    inboxes_[fetcher].push_back(std::move(*next));
+    inbox.work += host.is_connected() ? 1 : work_of_connecting;
+    inbox.leases.push_back(std::move(*next));
   }
+}
+
+void Frontier::wake_pager() {
+  if (pager_is_woken_ || !pager_.is_due()) return;
+  pager_is_woken_ = true;
+  wake_.pager();
+}
+
+bool Frontier::must_give_way(Lease& lease, Time now) {
+  const std::lock_guard lock(mutex_);
+  if (lease.holds_slow_place || !patience_.has_run_out(lease, now)) return false;
+  if (slow_open_ < slow_places()) {
+    lease.holds_slow_place = true;
+    ++slow_open_;
+    return false;
+  }
+  // The last few that are free would soon be gone.
+  const bool are_scarce = open_ >= most_open() - most_open() / 4;
+  const bool others_need_one =
+      schedule_.census().live > schedule_.census().slow + static_cast<size_t>(open_ - slow_open_);
+  if (!are_scarce || !others_need_one) return false;
+  ++schedule_.at(lease.task.url.host).times_cut;
+  return true;
 }
 
 bool Frontier::claim_address(Lease& lease, uint64_t address) {
@@ -99,8 +168,8 @@ bool Frontier::end_request(Lease& lease, const Feedback& feedback, Time now) {
   Task& task = lease.task;
   const bool blames_url =
       host.pace.end(feedback, {lease.started, task.failures, host.pages > 0, policy_.retries}, now);
-  schedule_.end_request(host, lease, now);
-  --open_;
+  note_answer(host, lease, feedback, now);
+  end_request(host, lease, now);
   // Some sites answer 500 to whatever they lack.
   const bool is_wrong_guess =
       task.url.kind == storage::UrlKind::guess && feedback.kind == Feedback::server_error;
@@ -126,12 +195,9 @@ void Frontier::finish(Lease lease, const storage::Result& result, int64_t bytes,
   const storage::UrlRow& url = lease.task.url;
   const std::lock_guard lock(mutex_);
   Host& host = schedule_.at(url.host);
-  end_lease(host, lease, now);
+  end_lease(host, lease, now, result.outcome == storage::Outcome::fetched);
   bytes_ += bytes;
-  if (result.outcome == storage::Outcome::fetched) {
-    ++host.pages;
-    ++pages_;
-  }
+  if (result.outcome == storage::Outcome::fetched) ++pages_;
   if (result.outcome == storage::Outcome::fetched && result.status / 100 == 2) {
     host.pace.serve();
     // What stands before a site's pages often lets its assets through.
@@ -179,6 +245,7 @@ void Frontier::finish_prerequisite(Lease lease, PrerequisiteReport report, Time 
   const std::lock_guard lock(mutex_);
   Host& asked = schedule_.at(lease.task.url.host);
   Host& waiting = schedule_.at(lease.task.waiting_url->host);
+  note_answer(asked, lease, report.feedback, now);
   end_lease(asked, lease, now);
   if (report.next) {
     Host& next = pager_.host(report.next->host);
@@ -200,10 +267,26 @@ void Frontier::finish_prerequisite(Lease lease, PrerequisiteReport report, Time 
   settle(asked);
 }
 
-void Frontier::end_lease(Host& host, Lease& lease, Time now) {
+void Frontier::note_answer(Host& host, const Lease& lease, const Feedback& feedback, Time now) {
+  if (feedback.kind != Feedback::no_answer && feedback.kind != Feedback::unreachable) {
+    patience_.note_answer(lease, now);
+    host.times_cut = 0;
+    return;
+  }
+  host.served_on_connection = 0;
+  // A failure that was long in coming will be so again.
+  host.times_cut = now - lease.granted > lease.patience ? std::min(host.times_cut + 1, 2) : 0;
+}
+
+void Frontier::end_request(Host& host, Lease& lease, Time now) {
   if (lease.slot >= 0) --open_;
+  if (std::exchange(lease.holds_slow_place, false)) --slow_open_;
   schedule_.end_request(host, lease, now);
-  --host.unfinished;
+}
+
+void Frontier::end_lease(Host& host, Lease& lease, Time now, bool got_a_page) {
+  end_request(host, lease, now);
+  schedule_.end_lease(host, got_a_page);
   --unfinished_;
 }
 
@@ -215,7 +298,7 @@ void Frontier::settle(Host& host) {
 
 bool Frontier::is_idle() const {
   return unfinished_ == 0 && !seeding_ && !pager_.is_due() &&
-         (schedule_.timetable().empty() || !may_lease());
+         (schedule_.lines().empty() || !may_lease());
 }
 
 bool Frontier::awaits_commit(bool journal_is_empty) const {
@@ -226,16 +309,21 @@ bool Frontier::awaits_commit(bool journal_is_empty) const {
 void Frontier::set_journal_full(bool is_full) {
   const std::lock_guard lock(mutex_);
   is_journal_full_ = is_full;
-  if (!is_full) wake_.fetcher(0);
+  // Any of them may have answers that it has put off reading.
+  for (int fetcher = 0; !is_full && fetcher < policy_.fetchers; ++fetcher) wake_.fetcher(fetcher);
 }
 
 std::vector<storage::HostRow> Frontier::take_changed_hosts() {
   const std::lock_guard lock(mutex_);
   std::vector<storage::HostRow> rows;
+  ++batches_;
   for (const storage::HostId id : std::exchange(changed_hosts_, {})) {
     Host& host = schedule_.at(id);
     host.listed.changed = false;
+    host.saved_in = batches_;
     rows.push_back({.id = id, .pages = host.pages, .last_served = host.last_served_row});
+    if (policy_.max_pages_per_site != no_limit && host.site != nullptr)
+      rows.back().site = host.site->id;
     host.pace.save(rows.back(), policy_);
   }
   return rows;
@@ -243,25 +331,47 @@ std::vector<storage::HostRow> Frontier::take_changed_hosts() {
 
 void Frontier::committed(const storage::Batch& batch, const Corrections& corrections) {
   const std::lock_guard lock(mutex_);
-  for (const storage::Page& page : batch.pages)
-    schedule_.release(schedule_.at(page.host), page.row);
   pages_ -= std::ssize(corrections.lost_pages);
   for (const storage::HostId id : corrections.lost_pages) {
-    if (Host* host = schedule_.find(id); host != nullptr && host->is_loaded()) --host->pages;
+    Host* host = schedule_.find(id);
+    if (host == nullptr || !host->is_loaded()) continue;
+    --host->pages;
+    if (host->site != nullptr) --host->site->pages;
   }
-  pager_.set_committed(batch.counters[Counter::seen]);
-  for (const storage::HostId id : corrections.changed_queues) pager_.queue_changed(id);
+  pager_.committed(batch, corrections);
+  wake_pager();
 }
 
-bool Frontier::needs_paging() const {
-  const std::lock_guard lock(mutex_);
-  return pager_.is_due();
-}
-
-void Frontier::page(storage::CrawlDatabase& database, Time now) {
+void Frontier::page(storage::QueueReader& database, Time now) {
   std::unique_lock lock(mutex_);
-  pager_.page(database, lock, now);
+  pager_is_woken_ = false;
+  pager_.page(database, lock, now, is_in_outage_ ? Time::min() : now - time_to_notice_an_outage);
+  wake_pager();
   if (may_lease() && schedule_.next_time() < watch_) wake_.fetcher(0);
+  if (is_idle()) wake_.committer();
+}
+
+void Frontier::stir() {
+  const std::lock_guard lock(mutex_);
+  wake_pager();
+  if (may_lease() && schedule_.next_time() < watch_) wake_.fetcher(0);
+}
+
+void Frontier::begin_outage() {
+  const std::lock_guard lock(mutex_);
+  is_in_outage_ = true;
+}
+
+void Frontier::end_outage(Time last_worked) {
+  const std::lock_guard lock(mutex_);
+  is_in_outage_ = false;
+  for (auto& [id, host] : schedule_.hosts()) {
+    if (host.pace.last_failure() < last_worked && !host.pace.is_in_doubt()) continue;
+    host.pace.forgive();
+    host.times_cut = 0;
+    settle(host);
+  }
+  wake_.fetcher(0);
 }
 
 Ending Frontier::ending() {
@@ -270,7 +380,10 @@ Ending Frontier::ending() {
   if (is_winding_down_) return Ending::wound_down;
   if (pages_ >= policy_.max_pages) return Ending::max_pages;
   if (bytes_ >= policy_.max_bytes) return Ending::max_bytes;
-  return is_out_of_work() && !pager_.raise_level(deepest_) ? Ending::out_of_work : Ending::none;
+  if (!is_out_of_work()) return Ending::none;
+  if (!pager_.raise_level(deepest_)) return Ending::out_of_work;
+  wake_pager();
+  return Ending::none;
 }
 
 void Frontier::end_seeding() {
@@ -297,32 +410,19 @@ void Frontier::wind_down() {
 
 Progress Frontier::progress(Time now) const {
   const std::lock_guard lock(mutex_);
-  Progress progress{.open = open_, .hosts = schedule_.live()};
+  Progress progress =
+      progress_of(schedule_, std::ranges::all_of(inboxes_, &Inbox::can_look_up), now);
+  progress.open = open_;
+  progress.hosts = schedule_.census().live;
   if (!is_permitted_) {
     progress.bottleneck = Bottleneck::cluster;
-  } else if (open_ >= policy_.connections) {
-    progress.bottleneck = Bottleneck::connections;
+  } else if (is_in_outage_) {
+    progress.bottleneck = Bottleneck::outage;
   } else if (is_journal_full_) {
     progress.bottleneck = Bottleneck::disk;
-  } else if (const Host* host = schedule_.next_live_host()) {
-    const Pace& pace = host->pace;
-    const Time ready = (*host->booking)->first;
-    progress.wait = pace.gap();
-    if (pace.is_backing_off(now) || (host->window.empty() && host->prerequisites.empty())) {
-      progress.bottleneck = Bottleneck::back_off;
-      progress.wait = std::max(ready - now, Duration());
-    } else if (pace.is_slowed()) {
-      progress.bottleneck = Bottleneck::slowed;
-    } else if (pace.crawl_delay() > pace.politeness().delay) {
-      progress.bottleneck = Bottleneck::crawl_delay;
-    } else if (pace.politeness().delay > Duration()) {
-      progress.bottleneck = Bottleneck::delay;
-    }
-    for (const auto* tasks : {&host->window, &host->retries, &host->prerequisites}) {
-      if (!tasks->empty()) progress.url = tasks->front().url.url;
-    }
-  } else if (schedule_.next_time() != Time::max() && schedule_.timetable().empty()) {
-    progress.bottleneck = Bottleneck::address;
+  } else if (open_ >= most_open()) {
+    progress.bottleneck =
+        open_ < policy_.connections ? Bottleneck::memory : Bottleneck::connections;
   }
   return progress;
 }

@@ -8,59 +8,40 @@
 #include <vector>
 
 #include "frontier/pager.h"
-#include "frontier/schedule.h"
+#include "frontier/patience.h"
+#include "frontier/progress.h"
 
 namespace frontier {
 
-// What holds the crawl back at this moment.
-enum class Bottleneck {
-  none,
-  delay,
-  crawl_delay,
-  slowed,
-  back_off,
-  address,
-  connections,
-  disk,
-  cluster
-};
-
-struct Progress {
-  int open = 0;
-  size_t hosts = 0;  // that the crawl is working on
-  Bottleneck bottleneck = Bottleneck::none;
-  Duration wait{};  // the gap or pause behind the bottleneck
-  std::string url;  // of the host that it concerns
-};
-
 enum class Ending { none, out_of_work, max_pages, max_bytes, wound_down };
-
-// Changes that a commit made on its own, which the frontier must learn of.
-struct Corrections {
-  storage::Counters counters;
-  std::vector<storage::HostId> changed_queues;
-  std::vector<storage::HostId> lost_pages;  // a host for each page that was queued again
-};
 
 class Frontier {
  public:
-  // Both are called with the frontier's lock held, and must not call it.
+  // They are called with the frontier's lock held, and must not call it.
   struct Wakers {
     std::function<void(int fetcher)> fetcher;  // it is to call lease()
-    std::function<void()> committer;           // needs_paging() or awaits_commit() may be true
+    std::function<void()> pager;               // it is to call page()
+    std::function<void()> committer;           // awaits_commit() or ending() may have changed
   };
   // `counters` are those of the last commit.
   Frontier(Policy policy, const storage::Counters& counters, Wakers wake);
 
   // ---- A lease's life
 
-  // Appends the fetcher's new leases. One fetcher at a time is given the time when the next host is
-  // due, and must call again then. The others are woken when there is a lease for them.
-  std::optional<Time> lease(int fetcher, Time now, std::vector<Lease>& leases);
+  // Appends the fetcher's new leases: a few at a time, so that the work which it has not begun yet
+  // waits here, in order. It must call again at the time returned, which may be now. One fetcher at
+  // a time is told when the next host is due, and the others are woken when there is a lease for
+  // them.
+  std::optional<Time> lease(int fetcher, Time now, std::vector<Lease>& leases,
+                            const Capacity& capacity = {});
   // False if the address has its fill of requests: put the lease back, and its host will wait.
   bool claim_address(Lease& lease, uint64_t address);
   // The request is going out, to an origin whose robots.txt asks for this delay.
   void request_sent(Lease& lease, Duration crawl_delay, Time now);
+  // For a request that is still open past its lease's patience. Slow requests have half of the
+  // connections. If those are taken and other hosts need its connection, this is true: cut the
+  // request and put its lease back, and its host will wait for a slow place.
+  bool must_give_way(Lease& lease, Time now);
   // Frees the host for its next request. True if the lease is now to be finished; false if it was
   // taken back for a later try.
   bool end_request(Lease& lease, const Feedback& feedback, Time now);
@@ -103,11 +84,14 @@ class Frontier {
 
   // ---- For the thread that commits
 
+  // Once for each batch that was taken.
   void committed(const storage::Batch& batch, const Corrections& corrections);
-  bool needs_paging() const;
-  // Reads from the database what the hosts need next.
-  void page(storage::CrawlDatabase& database, Time now);
   uint32_t level() const;
+
+  // ---- For the thread that pages
+
+  // Reads from the database what the hosts need next.
+  void page(storage::QueueReader& database, Time now);
 
   // ---- For the run
 
@@ -115,6 +99,12 @@ class Frontier {
   void end_seeding();
   // No lease is handed out from then on, unless this is called again.
   void permit_until(Time end, Time now);
+  // While our own network is down, no host that needs a new connection is tried. When it is back,
+  // the failures since it last worked are forgiven.
+  void begin_outage();
+  void end_outage(Time last_worked);
+  // Wakes whoever has something to do. The run calls it for URLs that no fetcher has offered.
+  void stir();
   // Hands out no more leases, and ends once those that are out are committed.
   void wind_down();
   Progress progress(Time now) const;
@@ -123,8 +113,15 @@ class Frontier {
   bool may_lease() const;
   bool is_out_of_work() const;
   bool is_idle() const;
+  int most_open() const;
+  int slow_places() const;
+  size_t fetcher_for(const Host& host, int slot) const;
+  bool can_go(const Host& host) const;
   void dispatch(Time now, int caller);
-  void end_lease(Host& host, Lease& lease, Time now);
+  void wake_pager();
+  void end_request(Host& host, Lease& lease, Time now);
+  void note_answer(Host& host, const Lease& lease, const Feedback& feedback, Time now);
+  void end_lease(Host& host, Lease& lease, Time now, bool got_a_page = false);
   void settle(Host& host);
 
   const Policy policy_;
@@ -133,11 +130,21 @@ class Frontier {
   mutable std::mutex mutex_;
   Schedule schedule_;
   Pager pager_;
-  std::vector<std::vector<Lease>> inboxes_;
+  bool pager_is_woken_ = false;
+  Patience patience_;
+  struct Inbox {
+    std::vector<Lease> leases;
+    int work = 0;  // that they will take
+    bool can_look_up = true;
+  };
+  std::vector<Inbox> inboxes_;  // one for each fetcher
+  Capacity capacity_;           // as the last of them saw it
+  int64_t batches_ = 0;
   std::vector<storage::HostId> changed_hosts_;
   Time watch_ = Time::max();  // when a fetcher will call lease() of its own accord
   int watcher_ = 0;           // that fetcher
   int open_ = 0;              // requests
+  int slow_open_ = 0;         // those of them that hold a slow place
   int unfinished_ = 0;        // leases
   // The job's totals, for its limits.
   int64_t pages_;
@@ -145,6 +152,7 @@ class Frontier {
   uint32_t deepest_;
   bool seeding_ = true;
   bool is_journal_full_ = false;
+  bool is_in_outage_ = false;
   bool is_winding_down_ = false;
   Time permitted_until_ = Time::max();
   bool is_permitted_ = true;

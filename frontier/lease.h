@@ -45,13 +45,17 @@ struct Task {
 // The right to send one request. It goes back to the frontier exactly once.
 struct Lease {
   Task task;
-  Time started;
+  Time granted;
+  Time started;             // when it was sent
+  Duration patience{};      // see Frontier::must_give_way()
   int slot = -1;            // among its host's connections; -1 once the request has ended
   uint64_t address = 0;     // at which it holds a place, if any
   bool holds_turn = false;  // no other request to the host starts until this one has been sent
   bool sent = false;
-  bool host_was_reached = false;  // by an earlier request of the job
-  bool ends_turn = false;  // other hosts are in line, and one of them needs its connection's place
+  bool host_was_reached = false;   // by an earlier request of the job
+  bool closes_connection = false;  // there is no room to keep it, or no use in that
+  bool is_one_of_many = false;     // so many hosts want connections that each should be a small one
+  bool holds_slow_place = false;
 };
 
 }  // namespace frontier

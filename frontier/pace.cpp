@@ -105,6 +105,13 @@ void Pace::refuse(Time answered_at, int retries, Time now) {
   given_up_ = refusals_ > retries;
 }
 
+void Pace::forgive() {
+  failures_ = failed_urls_ = 0;
+  given_up_ = false;
+  penalty_ = {};
+  retry_at_ = Time::min();
+}
+
 void Pace::succeed(Duration latency) {
   failures_ = failed_urls_ = 0;
   given_up_ = false;

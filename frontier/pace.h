@@ -28,11 +28,7 @@ Duration back_off(int failures);
 class Pace {
  public:
   // It is the default until the host has a URL in memory, which tells its name.
-  bool has_politeness() const { return has_politeness_; }
-  void set_politeness(Politeness politeness) {
-    politeness_ = politeness;
-    has_politeness_ = true;
-  }
+  void set_politeness(Politeness politeness) { politeness_ = politeness; }
   const Politeness& politeness() const { return politeness_; }
 
   void restore(const std::optional<storage::HostRow>& row, const Policy& policy);
@@ -51,6 +47,9 @@ class Pace {
   bool stalled() const;
   // Nothing has been answered since some URL failed, which may be the URL's fault or the host's.
   bool is_in_doubt() const { return failed_urls_ > 0; }
+  bool is_failing() const { return failures_ > 0; }
+  Time last_failure() const { return last_failure_; }
+  Duration latency() const { return latency_; }
   bool is_backing_off(Time now) const { return std::max(paused_until_, retry_at_) > now; }
   bool is_slowed() const { return gap() > std::max(politeness_.delay, crawl_delay()); }
   Duration crawl_delay() const { return std::max(crawl_delay_, twin_crawl_delay_); }
@@ -69,6 +68,9 @@ class Pace {
   };
   // Returns whether a failure counts against the URL, as it does unless the whole host is down.
   bool end(const Feedback& feedback, const Attempt& attempt, Time now);
+
+  // Its failures were the fault of our own network.
+  void forgive();
 
   // The host answers, and turns every request away. It backs off, and is set aside once it has done
   // so for more than `retries` further tries. A page that it serves ends that.
@@ -94,7 +96,6 @@ class Pace {
   int failures_ = 0;     // of the host, in a row
   int failed_urls_ = 0;  // different ones, in a row
   int refusals_ = 0;     // since it last served a page
-  bool has_politeness_ = false;
   bool given_up_ = false;
   bool long_pause_ = false;  // more than longest_wait
 };

@@ -1,6 +1,7 @@
 #include "frontier/pager.h"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 namespace frontier {
@@ -10,38 +11,65 @@ using storage::HostId;
 
 // While other hosts wait on disk, one that has had this many requests makes way for them.
 constexpr int requests_in_a_turn = 64;
-// Bounds how long a page() keeps the next commit waiting.
+// These bound how long the hosts that are wanted next must wait.
 constexpr size_t hosts_in_a_sweep_step = 2048;
+constexpr size_t hosts_in_a_refill_step = 128;
 
-void load(Host& host, const std::optional<storage::HostRow>& row,
-          const std::optional<storage::HostRow>& twin_row, const Policy& policy) {
-  Pace twin;
-  twin.restore(twin_row, policy);
-  host.pace.restore(row, policy);
-  host.pace.follow(twin);
-  host.pages = row ? row->pages : 0;
-  host.twin_pages = twin_row ? twin_row->pages : 0;
-  host.was_reached = row && row->last_request != storage::WallTime();
-  host.last_served_row = row ? row->last_served : 0;
-  host.load();
+// Whether the disk knows all that matters of a host. It does not know the tries that URLs have had,
+// or what another host's queue is waiting for.
+bool can_leave(const Host& host, int64_t committed_batches) {
+  const auto is_own_robots_txt = [&](const Task& task) {
+    return task.prerequisite == Prerequisite::robots && task.waiting_url->host == host.id;
+  };
+  return host.is_loaded() && !host.listed.changed && host.saved_in <= committed_batches &&
+         host.unfinished == 0 && host.prerequisites.size() == (host.is_blocked() ? 1 : 0) &&
+         std::ranges::all_of(host.prerequisites, is_own_robots_txt);
+}
+
+bool is_in_a_dispute(const Host& host) {
+  return !host.retries.empty() || host.pace.is_in_doubt() || host.pace.is_refusing() ||
+         std::ranges::any_of(host.window, [](const Task& task) {
+           return task.failures > 0 || !task.testimonies.empty();
+         });
+}
+
+void adopt(Host& host, const storage::WaitingHost& parked) {
+  if (host.is_loaded()) return;
+  host.address = static_cast<uint64_t>(parked.address);
+  host.times_cut = parked.times_cut;
 }
 
 }  // namespace
 
+// What is read for one host.
+struct Pager::Refill {
+  Host* host;
+  bool was_loaded;
+  size_t limit;
+  std::optional<storage::HostRow> row;
+  std::optional<storage::HostRow> twin_row;
+  std::optional<storage::WaitingHost> parked;
+  std::vector<storage::QueueKey> keys;
+  bool is_whole_queue = false;
+  std::vector<Task> urls;
+};
+
 Pager::Pager(const Policy& policy, Schedule& schedule, storage::Row committed)
     : policy_(policy),
       schedule_(schedule),
+      parking_(policy, schedule),
       level_(policy.max_depth ? 0 : std::numeric_limits<uint32_t>::max()),
       committed_(committed),
       sweep_again_(committed > 0) {}
 
 void Pager::offer(const storage::UrlRow& url, std::string_view referrer) {
   if (url.depth > level_) return;
-  if (!has_room() && schedule_.find(url.host) == nullptr) {
+  Host* found = schedule_.find(url.host);
+  if (found == nullptr && !has_room()) {
     last_stray_ = url.row;
     return;
   }
-  Host& owner = host(url.host);
+  Host& owner = found != nullptr ? *found : schedule_.create(url.host, last_stray_);
   // A redirect's target goes first, as in a browser: it may be a gate that sets a cookie.
   // So does a guess, which is mostly wrong, and should not be counted as waiting for long.
   const bool first =
@@ -50,8 +78,8 @@ void Pager::offer(const storage::UrlRow& url, std::string_view referrer) {
   if (first ? !schedule_.is_capped(owner) : keeps_order && schedule_.has_room(owner)) {
     schedule_.hold(owner, {url, std::string(referrer)}, first);
   } else {
-    owner.more_on_disk = true;
     owner.last_left_out = url.row;
+    if (std::exchange(owner.more_on_disk, true) && found != nullptr) return;
   }
   schedule_.update(owner);
 }
@@ -61,22 +89,30 @@ Host& Pager::host(HostId id) {
   return found != nullptr ? *found : schedule_.create(id, last_stray_);
 }
 
-void Pager::queue_changed(HostId id) {
-  if (Host* found = schedule_.find(id)) {
-    found->more_on_disk = true;
-    schedule_.update(*found);
-  } else {
-    sweep_again_ = true;
-  }
+void Pager::committed(const storage::Batch& batch, const Corrections& corrections) {
+  ++news_.batches;
+  news_.last_row = batch.counters[storage::Counter::seen];
+  for (const storage::Page& page : batch.pages) news_.finished.emplace_back(page.host, page.row);
+  news_.changed_queues.append_range(corrections.changed_queues);
 }
 
-void Pager::set_committed(storage::Row row) {
-  committed_ = row;
-  has_new_commit_ = true;
+void Pager::take_in_news() {
+  const News news = std::exchange(news_, {});
+  committed_batches_ += news.batches;
+  committed_ = std::max(committed_, news.last_row);
+  for (const auto& [id, row] : news.finished) schedule_.release(schedule_.at(id), row);
   for (const HostId id : std::exchange(awaiting_commit_, {})) {
     if (Host* found = schedule_.find(id)) {
       found->listed.wanted = false;
       schedule_.update(*found);
+    }
+  }
+  for (const HostId id : news.changed_queues) {
+    if (Host* found = schedule_.find(id)) {
+      found->more_on_disk = true;
+      schedule_.update(*found);
+    } else {
+      sweep_again_ = true;
     }
   }
 }
@@ -85,7 +121,7 @@ bool Pager::raise_level(uint32_t deepest) {
   if (!policy_.max_depth || level_ >= std::min(*policy_.max_depth, deepest)) return false;
   ++level_;
   sweep_again_ = true;
-  for (const auto& [id, resident] : schedule_.hosts()) queue_changed(id);
+  news_.changed_queues.append_range(schedule_.hosts() | std::views::keys);
   return true;
 }
 
@@ -95,60 +131,89 @@ bool Pager::wants_sweep() const {
 }
 
 bool Pager::is_due() const {
-  return schedule_.has_wanted() || wants_sweep();
+  return news_.batches > 0 || !news_.changed_queues.empty() || schedule_.has_urgent_want() ||
+         wants_sweep() || (!parking_.empty() && schedule_.addresses().has_news_of_a_short_line());
 }
 
-void Pager::page(storage::CrawlDatabase& database, std::unique_lock<std::mutex>& lock, Time now) {
-  if (now >= sweep_for_stalled_at_ && schedule_.live() > 0) {
+void Pager::page(storage::QueueReader& database, Lock& lock, Time now, Time settled) {
+  if (now >= sweep_for_stalled_at_ && schedule_.census().live > 0) {
     sweep_for_stalled_at_ = Time::max();
     sweep_again_ = true;
   }
-  if (std::exchange(has_new_commit_, false)) make_room(now);
+  const bool has_commit = news_.batches > 0;
+  if (has_commit || !news_.changed_queues.empty()) take_in_news();
+  if (has_commit) {
+    trim_windows();
+    make_room(now, settled);
+  }
+  if (schedule_.addresses().take_news_of_a_short_line() || has_commit) {
+    const size_t room = policy_.most_hosts - std::min(policy_.most_hosts, schedule_.hosts().size());
+    // The hosts that no sweep has found yet get their share of the room.
+    for (const storage::WaitingHost& parked :
+         parking_.recall(lock, now, must_sweep() ? (room + 1) / 2 : room, must_sweep())) {
+      Host& recalled = host(parked.host);
+      adopt(recalled, parked);
+      schedule_.update(recalled);
+    }
+    parking_.recalled();
+  }
   if (wants_sweep()) sweep(database, lock, now);
-  refill(database, lock);
+  const std::vector<HostId> wanted = schedule_.take_wanted();
+  for (const auto ids : wanted | std::views::chunk(hosts_in_a_refill_step))
+    refill(database, lock, ids);
 }
 
-void Pager::make_room(Time now) {
-  // Windows that filled while hosts were few give way to the hosts that came later.
-  const size_t window_size = schedule_.window_size();
-  if (window_size < window_size_ / 2) {
+// Windows that filled while hosts were few give way to the hosts that came later.
+void Pager::trim_windows() {
+  const size_t hosts = schedule_.hosts().size();
+  const size_t connected = schedule_.census().connected;
+  if (hosts > 2 * hosts_at_last_trimming_ || connected > 2 * connected_at_last_trimming_) {
     for (auto& [id, resident] : schedule_.hosts()) {
-      schedule_.trim(resident, window_size);
+      schedule_.trim(resident, schedule_.window_size(resident));
       schedule_.update(resident);
     }
-    window_size_ = window_size;
+    hosts_at_last_trimming_ = hosts;
+    connected_at_last_trimming_ = connected;
   }
-  window_size_ = std::max(window_size_, window_size);
+  hosts_at_last_trimming_ = std::min(hosts_at_last_trimming_, hosts);
+  connected_at_last_trimming_ = std::min(connected_at_last_trimming_, connected);
+}
 
-  if (schedule_.hosts().size() < policy_.most_hosts - policy_.most_hosts / 8) return;
-  const bool others_wait = has_backlog();
-  std::vector<Host*> leaving;
-  for (auto& [id, resident] : schedule_.hosts()) {
-    // Until its last change is committed, the database could not stand in for the host.
-    if (!resident.is_loaded() || resident.listed.changed || resident.unfinished > 0 ||
-        resident.is_blocked() || !resident.prerequisites.empty() || resident.waits_for_address) {
+void Pager::make_room(Time now, Time settled) {
+  const bool is_full = schedule_.hosts().size() >= policy_.most_hosts - policy_.most_hosts / 8;
+  // The hosts that are parked must get their turn even if there is room to spare.
+  constexpr int64_t commits_between_turns = 8;
+  if (!is_full && (parking_.empty() || committed_batches_ % commits_between_turns != 0)) return;
+  const bool others_wait = is_full && (must_sweep() || !parking_.empty());
+  auto& hosts = schedule_.hosts();
+  for (auto next = hosts.begin(); next != hosts.end();) {
+    Host& resident = next++->second;
+    if (!can_leave(resident, committed_batches_) || resident.pace.last_failure() > settled)
       continue;
-    }
     if (!schedule_.has_queue(resident)) {
-      leaving.push_back(&resident);
-    } else if (resident.pace.stalled() && resident.pace.ready_at() > now) {
-      leaving.push_back(&resident);
+      if (is_full) evict(resident);
+    } else if (resident.pace.stalled()) {
+      if (!is_full) continue;
       sweep_for_stalled_at_ = std::min(sweep_for_stalled_at_, now + std::chrono::minutes(1));
+      evict(resident);
+    } else if (!is_in_a_dispute(resident) &&
+               parking_.park(resident, now, is_full && must_sweep())) {
+      evict(resident);
     } else if (others_wait && resident.served >= requests_in_a_turn) {
-      leaving.push_back(&resident);
       sweep_again_ = true;
+      evict(resident);
     }
-  }
-  for (Host* resident : leaving) {
-    schedule_.trim(*resident, 0);
-    if (resident->last_left_out > committed_) {
-      last_stray_ = std::max(last_stray_, resident->last_left_out);
-    }
-    schedule_.evict(*resident);
   }
 }
 
-void Pager::sweep(storage::CrawlDatabase& database, std::unique_lock<std::mutex>& lock, Time now) {
+void Pager::evict(Host& host) {
+  host.window.splice(host.window.end(), host.retries);
+  schedule_.trim(host, 0);
+  if (host.last_left_out > committed_) last_stray_ = std::max(last_stray_, host.last_left_out);
+  schedule_.evict(host);
+}
+
+void Pager::sweep(storage::QueueReader& database, Lock& lock, Time now) {
   if (!sweep_at_) {
     sweep_at_ = std::numeric_limits<HostId>::min();
     sweep_again_ = false;
@@ -160,65 +225,106 @@ void Pager::sweep(storage::CrawlDatabase& database, std::unique_lock<std::mutex>
     return row.pages < policy_.max_pages_per_host && !(pace.stalled() && pace.is_backing_off(now));
   };
   const size_t room = policy_.most_hosts - schedule_.hosts().size();
+  const uint32_t level = level_;
   std::optional<HostId> next = sweep_at_;
   std::vector<HostId> found;
   lock.unlock();
-  for (size_t step = 0; next && step < hosts_in_a_sweep_step && found.size() < room; ++step) {
-    const auto head = database.queues().first_from(*std::exchange(next, std::nullopt));
-    if (!head) break;
-    if (head->host < std::numeric_limits<HostId>::max()) next = head->host + 1;
-    if (head->depth() > level_ && database.queues().front(head->host, level_, 1).empty()) continue;
-    const auto row = database.host(head->host);
-    if (!row || is_worth_loading(*row)) found.push_back(head->host);
-  }
+  database.snapshot(committed_, [&] {
+    for (size_t step = 0; next && step < hosts_in_a_sweep_step && found.size() < room; ++step) {
+      const auto head = database.first_from(*std::exchange(next, std::nullopt));
+      if (!head) break;
+      if (head->host < std::numeric_limits<HostId>::max()) next = head->host + 1;
+      if (parking_.find(head->host)) continue;
+      if (head->depth() > level && database.front(head->host, level, 1).empty()) continue;
+      const auto row = database.host(head->host);
+      if (!row || is_worth_loading(*row)) found.push_back(head->host);
+    }
+  });
   lock.lock();
   sweep_at_ = next;
   for (const HostId id : found) schedule_.update(host(id));
 }
 
-void Pager::refill(storage::CrawlDatabase& database, std::unique_lock<std::mutex>& lock) {
-  for (const HostId id : schedule_.take_wanted()) {
+void Pager::refill(storage::QueueReader& database, Lock& lock, std::span<const HostId> ids) {
+  std::vector<Refill> refills;
+  for (const HostId id : ids) {
     Host* wanted = schedule_.find(id);  // Only this thread evicts, so the host outlasts the read.
     if (wanted == nullptr) continue;
-    const bool was_loaded = wanted->is_loaded();
-    const size_t size = schedule_.window_size();
+    const size_t size = schedule_.window_size(*wanted);
     // The rows that are held come first, or nearly.
-    const size_t limit = wanted->held + size - std::min(wanted->window.size(), size - 1);
-
-    lock.unlock();
-    const auto row = was_loaded ? std::nullopt : database.host(id);
-    const auto twin_row = was_loaded ? std::nullopt : database.host(storage::twin_of(id));
-    std::vector<storage::QueueKey> keys = database.queues().front(id, level_, limit);
-    const bool is_whole_queue = keys.size() < limit;
-    lock.lock();
-    std::erase_if(keys, [&](const storage::QueueKey& key) { return schedule_.holds(key.row); });
-    lock.unlock();
-    std::vector<Task> urls;
-    urls.reserve(keys.size());
-    for (const storage::QueueKey& key : keys) {
-      Task& task = urls.emplace_back(Task{database.url(key.row).value()});
-      const Task* before = urls.size() > 1 ? &task - 1 : nullptr;
-      // A page's links are queued together.
-      const bool is_sibling =
-          before != nullptr && task.url.referrer != 0 && before->url.referrer == task.url.referrer;
-      task.referrer = is_sibling ? before->referrer : database.referring_page(task.url);
+    refills.push_back({wanted, wanted->is_loaded(),
+                       wanted->held + size - std::min(wanted->window.size(), size - 1)});
+  }
+  const uint32_t level = level_;
+  lock.unlock();
+  database.snapshot(committed_, [&] {
+    for (Refill& refill : refills) {
+      const HostId id = refill.host->id;
+      if (!refill.was_loaded) {
+        refill.row = database.host(id);
+        refill.twin_row = database.host(storage::twin_of(id));
+        refill.parked = parking_.find(id);
+      }
+      refill.keys = database.front(id, level, refill.limit);
+      refill.is_whole_queue = refill.keys.size() < refill.limit;
     }
     lock.lock();
+    for (Refill& refill : refills)
+      std::erase_if(refill.keys, [&](const auto& key) { return schedule_.holds(key.row); });
+    lock.unlock();
+    for (Refill& refill : refills) {
+      refill.urls.reserve(refill.keys.size());
+      for (const storage::QueueKey& key : refill.keys) {
+        Task& task = refill.urls.emplace_back(Task{database.url(key.row).value()});
+        const Task* before = refill.urls.size() > 1 ? &task - 1 : nullptr;
+        // A page's links are queued together.
+        const bool is_sibling = before != nullptr && task.url.referrer != 0 &&
+                                before->url.referrer == task.url.referrer;
+        task.referrer = is_sibling ? before->referrer : database.referring_page(task.url);
+      }
+    }
+  });
+  lock.lock();
+  for (Refill& refill : refills) {
+    finish_refill(refill);
+    // No host of a site that is not loaded can have fetched anything since the last commit.
+    if (Site* site = refill.host->site; site != nullptr && !site->is_loaded) {
+      lock.unlock();
+      const int64_t pages = database.pages_of_site(site->id);
+      lock.lock();
+      site->pages = pages;
+      site->is_loaded = true;
+    }
+    schedule_.update(*refill.host);
+  }
+}
 
-    if (!was_loaded) load(*wanted, row, twin_row, policy_);
-    size_t taken = 0;
-    for (; taken < urls.size() && schedule_.has_room(*wanted); ++taken) {
-      schedule_.hold(*wanted, std::move(urls[taken]));
-    }
-    const bool took_all = taken == urls.size() && is_whole_queue;
-    wanted->more_on_disk = !took_all || wanted->last_left_out > committed_;
-    // If the window is still low, for want of rows or of memory, asking again at once is no use.
-    if (wanted->more_on_disk && wanted->window.size() <= size / 2) {
-      awaiting_commit_.push_back(id);
-    } else {
-      wanted->listed.wanted = false;
-    }
-    schedule_.update(*wanted);
+void Pager::finish_refill(Refill& refill) {
+  Host& host = *refill.host;
+  if (!host.is_loaded()) {
+    Pace twin;
+    twin.restore(refill.twin_row, policy_);
+    host.pace.restore(refill.row, policy_);
+    host.pace.follow(twin);
+    const storage::HostRow row = refill.row.value_or(storage::HostRow());
+    host.pages = row.pages;
+    host.twin_pages = refill.twin_row ? refill.twin_row->pages : 0;
+    host.was_reached = row.last_request != storage::WallTime();
+    host.last_served_row = row.last_served;
+    if (refill.parked) adopt(host, *refill.parked);
+    host.load();
+  }
+  size_t taken = 0;
+  for (; taken < refill.urls.size() && schedule_.has_room(host); ++taken)
+    schedule_.hold(host, std::move(refill.urls[taken]));
+  const bool took_all = taken == refill.urls.size() && refill.is_whole_queue;
+  host.more_on_disk = !took_all || host.last_left_out > committed_;
+  // Only more rows or more memory can fill the window now, and both come with a commit.
+  if (host.more_on_disk && host.window.size() <= schedule_.window_size(host) / 2 &&
+      (refill.is_whole_queue || taken < refill.urls.size() || refill.urls.empty())) {
+    awaiting_commit_.push_back(host.id);
+  } else {
+    host.listed.wanted = false;
   }
 }
 

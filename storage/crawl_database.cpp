@@ -25,10 +25,6 @@ CrawlDatabase::CrawlDatabase(const std::filesystem::path& path, const MigrationP
   connection_.script("PRAGMA synchronous = FULL");
 }
 
-void CrawlDatabase::set_cache_size(size_t bytes) {
-  connection_.script(fmt::format("PRAGMA cache_size = -{}", bytes / 1024));
-}
-
 void CrawlDatabase::transaction(const std::function<void()>& change) {
   connection_.run("BEGIN IMMEDIATE");
   try {
@@ -36,9 +32,10 @@ void CrawlDatabase::transaction(const std::function<void()>& change) {
     connection_.run("COMMIT");
   } catch (...) {
     connection_.roll_back();
-    queues_.forget();
+    queues_.rolled_back();
     throw;
   }
+  queues_.committed();
 }
 
 void CrawlDatabase::checkpoint() {
@@ -57,8 +54,8 @@ bool CrawlDatabase::add_seeds(std::string_view lines, bool typed) {
 }
 
 void CrawlDatabase::write(const Batch& batch) {
+  queues_.add(batch.urls);
   for (const UrlRow& url : batch.urls) {
-    queues_.add(queue_key(url));
     if (url.priority != 0)
       connection_.run("INSERT INTO priorities(url, priority) VALUES (?, ?)", url.row, url.priority);
   }
@@ -103,7 +100,8 @@ void CrawlDatabase::write(const Counters& counters) {
 
 void CrawlDatabase::promote(const UrlRow& url, const UrlRow& shortcut) {
   if (queues_.remove(queue_key(url)))
-    queues_.add({url.host, url.rank() + static_cast<Rank>(shortcut.depth - url.depth), url.row});
+    queues_.add_again(
+        {url.host, url.rank() + static_cast<Rank>(shortcut.depth - url.depth), url.row});
   connection_.run(
       "UPDATE urls SET depth = ?, referrer = ?, hops = ?, remote_referrer = ? WHERE id = ?",
       shortcut.depth, shortcut.referrer, shortcut.hops, OrNull{shortcut.remote_referrer}, url.row);
@@ -126,7 +124,7 @@ void CrawlDatabase::set_holder(const UrlRow& url, std::string_view holder, Count
 }
 
 void CrawlDatabase::take_back(const UrlRow& url, Counters& counters) {
-  queues_.add(queue_key(url));
+  queues_.add_again(queue_key(url));
   counters[Counter::elsewhere] -= connection_.run("DELETE FROM elsewhere WHERE url = ?", url.row);
 }
 
@@ -143,6 +141,14 @@ void CrawlDatabase::recount_pages() {
       "!= '') GROUP BY host) WHERE host = hosts.id");
 }
 
+void CrawlDatabase::name_sites(const std::function<SiteId(std::string_view url)>& site_of) {
+  if (connection_.number("SELECT 1 FROM hosts WHERE site = 0 AND pages > 0") == 0) return;
+  for (const UrlRow& url : urls()) {
+    if (connection_.number("SELECT 1 FROM hosts WHERE id = ? AND site = 0", url.host) != 0)
+      connection_.run("UPDATE hosts SET site = ? WHERE id = ?", site_of(url.url), url.host);
+  }
+}
+
 void CrawlDatabase::set_error(Row row, std::string_view error) {
   connection_.run("UPDATE results SET reason = ?, error = ? WHERE url = ? AND outcome $stands",
                   Reason::other, error, row);
@@ -151,7 +157,7 @@ void CrawlDatabase::set_error(Row row, std::string_view error) {
 HostId CrawlDatabase::requeue(Row row, Counters& counters) {
   const Result replaced = result(row).value();
   const QueueKey key = queue_key(url(row).value());
-  queues_.add(key);
+  queues_.add_again(key);
   count(counters, replaced, -1);
   if (replaced.outcome == Outcome::fetched) {
     connection_.run("UPDATE hosts SET pages = pages - 1 WHERE id = ?", key.host);

@@ -19,7 +19,6 @@ class CrawlDatabase : public CrawlReader {
   // Migrates a database of an older format.
   explicit CrawlDatabase(const std::filesystem::path& path, const MigrationProgress& progress = {});
 
-  void set_cache_size(size_t bytes);
   HostQueues& queues() { return queues_; }
 
   // All that `change` writes is durable when this returns, or none of it is.
@@ -55,6 +54,9 @@ class CrawlDatabase : public CrawlReader {
   void forget_holder(std::string_view holder);
   // Sets the pages of each host to those that this job or a holder has.
   void recount_pages();
+  // Gives their sites to the hosts that served pages while the job had no limit for a site. If
+  // there is any such host, it reads every URL.
+  void name_sites(const std::function<SiteId(std::string_view url)>& site_of);
   void set_error(Row row, std::string_view error);
   // Replaces a finished URL's result and queues it again. Returns its host.
   HostId requeue(Row row, Counters& counters);

@@ -81,6 +81,10 @@ CrawlReader::CrawlReader(const std::filesystem::path& path, Connection::Access a
   if (access == Connection::Access::read) present_as_current(connection_);
 }
 
+void CrawlReader::set_cache_size(size_t bytes) {
+  connection_.script(fmt::format("PRAGMA cache_size = -{}", bytes / 1024));
+}
+
 std::string CrawlReader::property(std::string_view name) {
   Query found = connection_.query("SELECT value FROM properties WHERE name = ?", name);
   return found.next() ? std::string(found.text(0)) : std::string();

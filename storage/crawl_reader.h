@@ -49,6 +49,8 @@ class CrawlReader {
   explicit CrawlReader(const std::filesystem::path& path)
       : CrawlReader(path, Connection::Access::read) {}
 
+  void set_cache_size(size_t bytes);
+
   // Empty, or 0, for a name that was never set.
   std::string property(std::string_view name);
   int64_t number_property(std::string_view name);
@@ -143,6 +145,9 @@ class CrawlReader {
   }
 
   std::optional<HostRow> host(HostId id) { return find<HostRow>(id); }
+  int64_t pages_of_site(SiteId site) {
+    return connection_.number("SELECT sum(pages) FROM hosts WHERE site = ? AND site != 0", site);
+  }
 
   // Faults of the file itself, and tables that contradict each other. Reads everything.
   std::vector<std::string> inconsistencies();

@@ -1,6 +1,7 @@
 #include "storage/host_queues.h"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "storage/insert.h"
@@ -16,16 +17,17 @@ void HostQueues::set_memory(size_t bytes) {
   // After a crash they are read again before the first request, at about a million a second.
   constexpr size_t most = 768 << 10;
   const size_t room = std::min(bytes / sizeof(Arrival), most);
+  const std::lock_guard lock(mutex_);
   arrivals_.reserve(room);
-  most_arrivals_ = room / 4 * 3;  // The rest is for the commit that crosses the line.
+  most_arrivals_ = room / 3 * 2;  // The rest is for the commits that cross the line.
 }
 
 QueueKey HostQueues::key_of(const Arrival& arrival) const {
-  return {arrival.host, arrival.rank, filed_through_ + arrival.rows_past_filed};
+  return {arrival.host, arrival.rank, base_ + arrival.rows_past_base};
 }
 
 HostQueues::Arrival HostQueues::arrival_of(const QueueKey& key) const {
-  return {key.host, key.rank, static_cast<uint32_t>(key.row - filed_through_), false};
+  return {key.host, key.rank, static_cast<uint32_t>(key.row - base_), false};
 }
 
 HostQueues::Arrivals::iterator HostQueues::arrival_from(const QueueKey& key) {
@@ -33,18 +35,15 @@ HostQueues::Arrivals::iterator HostQueues::arrival_from(const QueueKey& key) {
                               [&](const Arrival& arrival) { return key_of(arrival) < key; });
 }
 
-bool HostQueues::is_filed(const QueueKey& key) const {
-  return key.row <= (key.host < filing_host_ ? filing_through_ : filed_through_);
-}
-
 void HostQueues::load() {
   if (is_loaded_) return;
   const auto mark = [&](std::string_view name) {
     return connection_.number("SELECT value FROM properties WHERE name = ?", name);
   };
-  filed_through_ = mark("filed_through");
-  filing_through_ = mark("filing_through");
-  filing_host_ = mark("filing_host");
+  marks_ = {mark("filed_through"), mark("filing_through"), mark("filing_host")};
+  const std::lock_guard lock(mutex_);
+  committed_marks_ = readers_marks_ = marks_;
+  base_ = marks_.filed_through;
   arrivals_.clear();
   sorted_ = 0;
   for (Query found = connection_.query("SELECT host, rank, url FROM arrivals"); found.next();) {
@@ -54,35 +53,54 @@ void HostQueues::load() {
 }
 
 void HostQueues::sort() {
-  load();
   if (sorted_ == std::ssize(arrivals_)) return;
-  const auto has_left = [](const Arrival& arrival) { return arrival.has_left; };
+  const auto is_gone = [&](const Arrival& arrival) {
+    return arrival.has_left || readers_marks_.cover(key_of(arrival));
+  };
   const auto in_order = [&](const Arrival& a, const Arrival& b) { return key_of(a) < key_of(b); };
-  sorted_ -= std::count_if(arrivals_.begin(), arrivals_.begin() + sorted_, has_left);
-  std::erase_if(arrivals_, has_left);
-  std::sort(arrivals_.begin() + sorted_, arrivals_.end(), in_order);
-  std::inplace_merge(arrivals_.begin(), arrivals_.begin() + sorted_, arrivals_.end(), in_order);
+  const auto unsorted = arrivals_.begin() + sorted_;
+  const auto middle = std::remove_if(arrivals_.begin(), unsorted, is_gone);
+  const auto kept = std::remove_if(unsorted, arrivals_.end(), is_gone);
+  const auto end = std::shift_left(middle, kept, unsorted - middle);
+  std::sort(middle, end, in_order);
+  std::inplace_merge(arrivals_.begin(), middle, end, in_order);
+  arrivals_.erase(end, arrivals_.end());
   sorted_ = std::ssize(arrivals_);
+  if (const Row rise = readers_marks_.filed_through - base_; rise > 0) {
+    for (Arrival& arrival : arrivals_) arrival.rows_past_base -= rise;
+    base_ += rise;
+  }
 }
 
-void HostQueues::add(const QueueKey& key) {
+void HostQueues::add(std::span<const UrlRow> new_urls) {
   load();
-  if (!is_filed(key)) return arrivals_.push_back(arrival_of(key));
-  insert<QueueKey>(connection_, {&key, 1});
+  const std::lock_guard lock(mutex_);
+  for (const UrlRow& url : new_urls) arrivals_.push_back(arrival_of(queue_key(url)));
+}
+
+void HostQueues::add_again(const QueueKey& key) {
+  load();
+  if (marks_.cover(key)) return insert<QueueKey>(connection_, {&key, 1});
+  const std::lock_guard lock(mutex_);
+  arrivals_.push_back(arrival_of(key));
+  if (has_reader_) hidden_[key.row] = false;
 }
 
 bool HostQueues::remove(const QueueKey& key) {
   load();
-  if (is_filed(key)) {
+  if (marks_.cover(key)) {
     return connection_.run("DELETE FROM queue WHERE host = ? AND rank = ? AND url = ?", key.host,
                            key.rank, key.row) != 0;
   }
+  const std::lock_guard lock(mutex_);
   constexpr ptrdiff_t most_searched_one_by_one = 1000;
-  if (std::ssize(arrivals_) - sorted_ > most_searched_one_by_one) sort();
   const auto is_it = [&](const Arrival& next) { return !next.has_left && key_of(next) == key; };
   auto found = arrival_from(key);
   if (found == arrivals_.end() || !is_it(*found)) {
-    found = std::find_if(arrivals_.begin() + sorted_, arrivals_.end(), is_it);
+    const bool sorts = std::ssize(arrivals_) - sorted_ > most_searched_one_by_one;
+    if (sorts) sort();
+    found = std::find_if(sorts ? arrival_from(key) : arrivals_.begin() + sorted_, arrivals_.end(),
+                         is_it);
     if (found == arrivals_.end()) return false;
   }
   found->has_left = true;
@@ -92,109 +110,87 @@ bool HostQueues::remove(const QueueKey& key) {
 void HostQueues::add_every_url() {
   connection_.run(
       "INSERT OR IGNORE INTO queue SELECT host, $rank, id FROM urls u ORDER BY 1, 2, 3");
-  filed_through_ = filing_through_ = connection_.number(last_row);
+  marks_.filed_through = marks_.filing_through = connection_.number(last_row);
   save_marks();
-  forget();
+  is_loaded_ = false;
 }
 
 void HostQueues::keep_up(size_t new_urls) {
   load();
-  const auto unfiled = static_cast<size_t>(connection_.number(last_row) - filed_through_);
+  const auto unfiled = static_cast<size_t>(connection_.number(last_row) - marks_.filed_through);
   if (new_urls > 0 && unfiled >= most_arrivals_) file(new_urls + new_urls / 4);
 }
 
 void HostQueues::file_all() {
   load();
-  while (filed_through_ < connection_.number(last_row)) file(SIZE_MAX);
+  while (marks_.filed_through < connection_.number(last_row)) file(SIZE_MAX);
 }
 
 void HostQueues::file(size_t at_least) {
-  sort();
-  if (filing_through_ == filed_through_) {
-    filing_through_ = connection_.number(last_row);
-    filing_host_ = std::numeric_limits<HostId>::min();
+  if (marks_.filing_through == marks_.filed_through) {
+    marks_.filing_through = connection_.number(last_row);
+    marks_.filing_host = std::numeric_limits<HostId>::min();
   }
+  // A piece at a time, so that the lock is free while SQLite works.
+  constexpr size_t piece = 1024;
   std::vector<QueueKey> keys;
-  const auto insert_keys = [&] {
+  size_t filed = 0;
+  for (std::optional<QueueKey> from = QueueKey{marks_.filing_host}; from; keys.clear()) {
+    std::unique_lock lock(mutex_);
+    sort();
+    auto next = arrival_from(*std::exchange(from, std::nullopt));
+    for (; next != arrivals_.end() && !from; ++next) {
+      const QueueKey key = key_of(*next);
+      if (std::exchange(marks_.filing_host, key.host) != key.host && filed >= at_least) break;
+      if (next->has_left || key.row <= marks_.filed_through || key.row > marks_.filing_through)
+        continue;
+      ++filed;
+      keys.push_back(key);
+      if (keys.size() == piece) from = {key.host, key.rank, key.row + 1};
+    }
+    if (!from && next == arrivals_.end()) marks_.filed_through = marks_.filing_through;
+    lock.unlock();
     insert<QueueKey>(connection_, keys);
-    keys.clear();
-  };
-  auto next = arrival_from({filing_host_});
-  for (size_t filed = 0; next != arrivals_.end(); ++next) {
-    if (std::exchange(filing_host_, next->host) != next->host && filed >= at_least) break;
-    if (next->has_left || key_of(*next).row > filing_through_) continue;
-    next->has_left = true;
-    ++filed;
-    keys.push_back(key_of(*next));
-    if (keys.size() == 1024) insert_keys();
-  }
-  insert_keys();
-  if (next == arrivals_.end()) {
-    std::erase_if(arrivals_, [](const Arrival& arrival) { return arrival.has_left; });
-    sorted_ = std::ssize(arrivals_);
-    for (Arrival& arrival : arrivals_) arrival.rows_past_filed -= filing_through_ - filed_through_;
-    filed_through_ = filing_through_;
   }
   save_marks();
 }
 
 void HostQueues::save_marks() {
   connection_.run(
-      "REPLACE INTO properties VALUES ('filed_through', ?), ('filing_through', ?), ('filing_host', "
-      "?)",
-      filed_through_, filing_through_, filing_host_);
+      "REPLACE INTO properties VALUES ('filed_through', ?), ('filing_through', ?), "
+      "('filing_host', ?)",
+      marks_.filed_through, marks_.filing_through, marks_.filing_host);
 }
 
-std::optional<QueueKey> HostQueues::first_from(HostId host, Rank rank) {
-  sort();
-  std::optional<QueueKey> head;
-  Query found = connection_.query(
-      "SELECT host, rank, url FROM queue WHERE (host, rank) >= (?, ?) ORDER BY host, rank, url",
-      host, rank);
-  if (found.next()) head = found.read_row<QueueKey>();
-  const auto arrival = std::find_if(
-      arrival_from({host, rank}), arrivals_.end(),
-      [&](const Arrival& next) { return !next.has_left || (head && *head < key_of(next)); });
-  if (arrival != arrivals_.end() && (!head || key_of(*arrival) < *head)) head = key_of(*arrival);
-  return head;
+void HostQueues::committed() {
+  const std::lock_guard lock(mutex_);
+  committed_marks_ = marks_;
+  for (auto& [row, is_committed] : hidden_) is_committed = true;
+  if (!has_reader_) catch_up();
 }
 
-std::vector<QueueKey> HostQueues::front(HostId host, uint32_t max_depth, size_t limit) {
+void HostQueues::rolled_back() {
+  is_loaded_ = false;
+}
+
+void HostQueues::catch_up() {
+  readers_marks_ = committed_marks_;
+  std::erase_if(hidden_, [](const auto& entry) { return entry.second; });
+}
+
+std::vector<QueueKey> HostQueues::arrivals(const QueueKey& first, const QueueKey& last,
+                                           Row last_seen, size_t limit) {
+  const std::lock_guard lock(mutex_);
   sort();
-  constexpr Rank last_rank = std::numeric_limits<Rank>::max();
   std::vector<QueueKey> keys;
-  if (max_depth >= ranks_of_a_priority) {
-    append(host, QueueKey().rank, last_rank, limit, keys);
-    return keys;
-  }
-  // One priority after another, with a leap over the URLs of each that are too deep.
-  for (auto next = first_from(host); next && next->host == host;) {
-    const Rank top = next->rank - static_cast<Rank>(next->depth());
-    append(host, top, top + static_cast<Rank>(max_depth), limit, keys);
-    if (keys.size() == limit || top > last_rank - ranks_of_a_priority) break;
-    next = first_from(host, top + ranks_of_a_priority);
+  for (auto next = arrival_from(first); next != arrivals_.end() && keys.size() < limit; ++next) {
+    const QueueKey key = key_of(*next);
+    if (key > last) break;
+    if (!next->has_left && key.row <= last_seen && !readers_marks_.cover(key) &&
+        !hidden_.contains(key.row))
+      keys.push_back(key);
   }
   return keys;
-}
-
-void HostQueues::append(HostId host, Rank first, Rank last, size_t limit,
-                        std::vector<QueueKey>& keys) {
-  const auto start = std::ssize(keys);
-  Query found = connection_.query(
-      "SELECT host, rank, url FROM queue WHERE host = ? AND rank BETWEEN ? AND ? ORDER BY rank, "
-      "url",
-      host, first, last);
-  while (keys.size() < limit && found.next()) keys.push_back(found.read_row<QueueKey>());
-  const size_t filed = keys.size();
-  for (auto arrival = arrival_from({host, first});
-       arrival != arrivals_.end() && arrival->host == host && arrival->rank <= last &&
-       keys.size() < filed + limit;
-       ++arrival) {
-    if (!arrival->has_left) keys.push_back(key_of(*arrival));
-  }
-  std::inplace_merge(keys.begin() + start, keys.begin() + static_cast<ptrdiff_t>(filed),
-                     keys.end());
-  keys.resize(std::min(keys.size(), limit));
 }
 
 }  // namespace storage

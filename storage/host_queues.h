@@ -10,7 +10,10 @@
 #pragma once
 
 #include <limits>
+#include <map>
+#include <mutex>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "storage/rows.h"
@@ -37,14 +40,20 @@ inline QueueKey queue_key(const UrlRow& url) {
   return {url.host, url.rank(), url.row};
 }
 
-// Changes belong in a transaction, and come before the change to the URL's other rows.
+// For the thread that writes the database, unless noted. Changes belong in a transaction, and come
+// before the change to the URL's other rows.
+//
+// One QueueReader may read the queues from another thread meanwhile. It sees an older state of the
+// table, so an arrival that has been filed stays in memory until that reader has caught up.
 class HostQueues {
  public:
   explicit HostQueues(Connection& connection) : connection_(connection) {}
 
   void set_memory(size_t bytes);
 
-  void add(const QueueKey& key);
+  void add(std::span<const UrlRow> new_urls);
+  // For a URL that the job knew already.
+  void add_again(const QueueKey& key);
   // False if it was not queued.
   bool remove(const QueueKey& key);
   void add_every_url();
@@ -52,41 +61,61 @@ class HostQueues {
   // Files as many arrivals as keeps pace with this many new URLs.
   void keep_up(size_t new_urls);
   void file_all();
-  // Drops what is in memory, after a transaction was undone.
-  void forget() { is_loaded_ = false; }
-
-  // The first URL at or past a rank of a host, whichever host it is of.
-  std::optional<QueueKey> first_from(HostId host, Rank rank = QueueKey().rank);
-  // The front of a host's queue, less the URLs that are deeper than `max_depth`.
-  std::vector<QueueKey> front(HostId host, uint32_t max_depth, size_t limit);
+  // One of the two follows each transaction.
+  void committed();
+  void rolled_back();
 
  private:
+  friend class QueueReader;
+
   // A QueueKey in less room. One that leaves is only marked, until the next sort.
   struct Arrival {
     HostId host;
     Rank rank;
-    uint32_t rows_past_filed : 31;
+    uint32_t rows_past_base : 31;
     uint32_t has_left : 1;
   };
   using Arrivals = std::vector<Arrival>;
 
+  // How far the filing has come.
+  struct Marks {
+    Row filed_through = 0;
+    Row filing_through = 0;
+    HostId filing_host = 0;
+
+    bool cover(const QueueKey& key) const {
+      return key.row <= (key.host < filing_host ? filing_through : filed_through);
+    }
+  };
+
   void load();
-  void sort();
   void file(size_t at_least);
   void save_marks();
-  bool is_filed(const QueueKey& key) const;
+
+  // These need the lock.
+  void sort();
+  void catch_up();
   QueueKey key_of(const Arrival& arrival) const;
   Arrival arrival_of(const QueueKey& key) const;
   Arrivals::iterator arrival_from(const QueueKey& key);
-  // Appends the host's URLs of these ranks, until there are `limit` keys.
-  void append(HostId host, Rank first, Rank last, size_t limit, std::vector<QueueKey>& keys);
+
+  // For the reader: the first `limit` arrivals from one key to another, of rows up to `last_seen`.
+  std::vector<QueueKey> arrivals(const QueueKey& first, const QueueKey& last, Row last_seen,
+                                 size_t limit);
 
   Connection& connection_;
   size_t most_arrivals_ = 1 << 16;
   bool is_loaded_ = false;
-  Row filed_through_ = 0;
-  Row filing_through_ = 0;
-  HostId filing_host_ = 0;
+  Marks marks_;
+
+  std::mutex mutex_;
+  bool has_reader_ = false;
+  Marks committed_marks_;
+  Marks readers_marks_;  // the arrivals that they cover are needed no more
+  // Rows that were added again, which the reader must not see before it has caught up with their
+  // transaction, and whether that is committed.
+  std::map<Row, bool> hidden_;
+  Row base_ = 0;
   Arrivals arrivals_;
   ptrdiff_t sorted_ = 0;  // how many of the first are in order
 };

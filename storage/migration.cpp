@@ -64,6 +64,7 @@ const std::string reason_of_failed_try = reason_of_version_1("0");
 // Version 1 left out the settings that had their defaults.
 constexpr std::string_view settings_of_version_1 =
     R"(json_patch('{"scope":["host"],"max-pages":["none"],"max-pages-per-host":["none"],
+"max-pages-per-site":["none"],
 "max-depth":["none"],"max-duration":["none"],"max-bytes":["none"],"limit-rate":["none"],
 "max-body":["1GiB"],"delay":["1s"],"per-host":["1"],"memory":["512M"],"timeout":["30s"],
 "retries":["3"],"dedup":["exact"],"error-rate":["1e-6"],"store":["warc"],
@@ -78,7 +79,9 @@ void add_tables_of_version_2(Connection& connection) {
   std::string sql = R"sql(BEGIN IMMEDIATE;
 ALTER TABLE results ADD COLUMN reason INTEGER DEFAULT 0;
 ALTER TABLE setbacks ADD COLUMN reason INTEGER DEFAULT 0;
-ALTER TABLE hosts ADD COLUMN last_served INTEGER DEFAULT 0;)sql";
+ALTER TABLE hosts ADD COLUMN last_served INTEGER DEFAULT 0;
+ALTER TABLE hosts ADD COLUMN site INTEGER DEFAULT 0;
+CREATE INDEX hosts_by_site ON hosts(site) WHERE site != 0;)sql";
   for (const NewTable& table : tables_of_version_2)
     sql += fmt::format("CREATE TABLE {}{};", table.name, table.definition);
   connection.script(sql + "COMMIT;");
@@ -161,7 +164,7 @@ void present_as_current(Connection& connection) {
   std::string sql = fmt::format(R"sql(PRAGMA temp_store = MEMORY;
 CREATE TEMP VIEW results AS SELECT {} AS reason, signals AS marks, * FROM main.results;
 CREATE TEMP VIEW failed_tries AS SELECT {} AS reason, * FROM main.setbacks;
-CREATE TEMP VIEW hosts AS SELECT 0 AS last_served, * FROM main.hosts;
+CREATE TEMP VIEW hosts AS SELECT 0 AS last_served, 0 AS site, * FROM main.hosts;
 CREATE TEMP VIEW properties AS
   SELECT name, iif(name = 'settings', {}, value) AS value FROM main.properties;)sql",
                                 reason_of_result, reason_of_failed_try, settings_of_version_1);

@@ -26,6 +26,9 @@ inline HostId twin_of(HostId id) {
   return id ^ 1;
 }
 
+// A keyed hash of a registrable domain. It is never 0.
+using SiteId = int64_t;
+
 // What a URL is to the job. A guess is a /sitemap.xml that nothing has named, and may not exist.
 enum class UrlKind : uint8_t { page, sitemap, asset, guess };
 
@@ -267,6 +270,7 @@ struct HostRow {
   WallTime retry_at;
 
   Row last_served = 0;  // the latest URL that it answered with a 2xx
+  SiteId site = 0;      // kept only under a limit of pages for each site
 
   static constexpr std::string_view table = "hosts";
   void columns(this auto& self, auto column) {
@@ -274,6 +278,7 @@ struct HostRow {
     column("crawl_delay", self.crawl_delay), column("paused_until", self.paused_until);
     column("run", self.run), column("failures", self.failures), column("stalled", self.stalled);
     column("retry_at", self.retry_at), column("last_served", self.last_served);
+    column("site", self.site);
   }
 };
 

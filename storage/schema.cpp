@@ -34,7 +34,8 @@ CREATE TABLE left_out(id INTEGER PRIMARY KEY, url TEXT, referrer INTEGER, depth 
   hops INTEGER, kind INTEGER, reason INTEGER, guard TEXT);
 CREATE TABLE hosts(id INTEGER PRIMARY KEY, pages INTEGER, last_request INTEGER,
   crawl_delay INTEGER, paused_until INTEGER, run INTEGER, failures INTEGER, stalled INTEGER,
-  retry_at INTEGER, last_served INTEGER);
+  retry_at INTEGER, last_served INTEGER, site INTEGER);
+CREATE INDEX hosts_by_site ON hosts(site) WHERE site != 0;
 CREATE TABLE robots(origin TEXT PRIMARY KEY, expires INTEGER, file);
 CREATE TABLE cookies(site TEXT PRIMARY KEY, lines);
 CREATE TABLE traps(host TEXT PRIMARY KEY, url TEXT, sign TEXT);

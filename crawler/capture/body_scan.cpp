@@ -12,6 +12,10 @@ namespace {
 // Feeds are often served as text/html, and nearly every page must be spared the closer look.
 bool begins_as_html(std::string_view bytes) {
   bytes = trim(bytes.substr(0, 256));
+  if (bytes.starts_with("<?xml")) {
+    take_until(bytes, '>');
+    bytes = trim(bytes);
+  }
   return starts_with_ignoring_case(bytes, "<!doctype html") ||
          starts_with_ignoring_case(bytes, "<html");
 }

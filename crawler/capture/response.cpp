@@ -24,6 +24,7 @@ std::string_view Response::truncation() const {
       return "length";
     case Failure::timeout:
     case Failure::endless:
+    case Failure::too_slow:
       return "time";
     case Failure::cut_off:
       return "disconnect";

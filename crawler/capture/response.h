@@ -27,6 +27,7 @@ enum class Failure : uint8_t {
   cut_off,    // the connection ended before the answer did
   too_long,   // the body reached its limit
   endless,    // a body of unstated length went on too long
+  too_slow,   // a body of stated length would take too long
   permanent,  // asking again would give the same
 };
 
@@ -38,6 +39,7 @@ struct Response {
 
   storage::WallTime date;
   std::string address;
+  std::string peer;     // the socket address, if a connection was opened for it
   std::string request;  // as sent
   bool over_http2 = false;
   bool is_insecure = false;  // it came over TLS from a host whose certificate was not verified

@@ -88,6 +88,8 @@ std::optional<CheckTotals> crawl_and_review(storage::JobFolder& folder, const Ar
   // Every private link would look dead or blocked.
   if (run.report.stop == Stop::session_lost)
     throw std::runtime_error("the session is lost. " + describe_lost_session(database));
+  if (run.report.stop == Stop::outage)
+    throw std::runtime_error("the outage did not end, so the links could not be checked");
   if (const std::string actions = describe_actions(folder, database, false); !actions.empty())
     console.say(trim(actions));
   const Rules rules = rules_of(run.settings, database);

@@ -1,4 +1,4 @@
-// Wakes the thread that commits. A ring that comes while it is awake ends its next wait at once.
+// Wakes one thread. A ring that comes while it is awake ends its next wait at once.
 #pragma once
 
 #include <chrono>
@@ -13,6 +13,10 @@ class Doorbell {
   void ring() {
     const std::lock_guard lock(mutex_);
     if (!std::exchange(has_rung_, true)) rung_.notify_one();
+  }
+  void wait() {
+    std::unique_lock lock(mutex_);
+    rung_.wait(lock, [this] { return std::exchange(has_rung_, false); });
   }
   void wait_until(std::chrono::steady_clock::time_point time) {
     std::unique_lock lock(mutex_);

@@ -23,7 +23,7 @@ void Journal::append(std::vector<T>& entries, T entry, size_t bytes) {
 void Journal::grow(size_t bytes) {
   const size_t before = std::exchange(bytes_, bytes_ + bytes);
   if (before < capacity_ / 2 && bytes_ >= capacity_ / 2) bell_.ring();
-  if (before < capacity_ && bytes_ >= capacity_) frontier_.set_journal_full(true);
+  if (bytes_ >= capacity_ && !is_full_.exchange(true)) frontier_.set_journal_full(true);
 }
 
 bool Journal::wait_for_room(Source source) {
@@ -124,7 +124,8 @@ storage::Batch Journal::take() {
   storage::Batch batch = std::exchange(batch_, {});
   batch.counters = counters_;
   batch.hosts = frontier_.take_changed_hosts();
-  if (std::exchange(bytes_, 0) >= capacity_) frontier_.set_journal_full(false);
+  bytes_ = 0;
+  if (is_full_.exchange(false)) frontier_.set_journal_full(false);
   has_room_.notify_all();
   return batch;
 }

@@ -4,6 +4,7 @@
 // that were added for it, whichever thread won them. Any thread may call anything.
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <mutex>
 #include "crawler/commit/doorbell.h"
@@ -22,6 +23,8 @@ class Journal {
   // Call it before adding links, with no lock held. False once the journal is closed.
   enum class Source { links, seeds };
   bool wait_for_room(Source source);
+  // For those who must not wait: they begin no page meanwhile, and finish the one in hand.
+  bool is_full() const { return is_full_; }
   // Numbers a URL that has just won in the seen set, and offers it to the frontier.
   storage::Row add_url(storage::UrlRow url, std::string_view referrer = {});
   void add_shortcut(storage::UrlRow known);
@@ -66,6 +69,7 @@ class Journal {
   storage::Counters counters_;
   storage::Batch batch_;
   size_t bytes_ = 0;
+  std::atomic<bool> is_full_ = false;
   bool is_closed_ = false;
 };
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "crawler/commit/roles.h"
+#include "storage/crawl_database.h"
 
 namespace crawler::inline commit {
 

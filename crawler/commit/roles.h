@@ -3,6 +3,7 @@
 #pragma once
 
 #include "frontier/frontier.h"
+#include "storage/crawl_database.h"
 
 namespace crawler::inline commit {
 

@@ -51,7 +51,7 @@ class Run {
                        : nullptr),
         committer_{database_,     warcs_, shared_.journal, shared_.frontier,
                    shared_.store, *seen_, originals_.get()},
-        threads_(shared_, folder_.database()) {
+        threads_(shared_, folder_.database(), database_.queues()) {
     if (warcs_.bytes_set_aside() == 0) return;
     context.console.say(
         fmt::format("Set aside {} of uncommitted records in {}; their pages are still to do.",
@@ -94,8 +94,7 @@ class Run {
         max_duration ? Clock::now() + *max_duration : frontier::Time::max();
     Journal& journal = shared_.journal;
     for (frontier::Time next_commit = Clock::now() + commit_interval;;) {
-      if (!shared_.frontier.needs_paging() && !journal.wants_commit())
-        shared_.bell.wait_until(std::min(next_commit, deadline));
+      if (!journal.wants_commit()) shared_.bell.wait_until(std::min(next_commit, deadline));
       threads_.check();
       seen_->check();
       if (context_.stop.stop_requested()) return Stop::asked;
@@ -107,8 +106,14 @@ class Run {
         folder_.require_free_space();
         report();
       }
-      shared_.frontier.page(database_, Clock::now());
-      const Ending ending = journal.ending();
+      shared_.frontier.stir();
+      NetworkWatch& network = shared_.uplink.network;
+      if (!network.given_up_on().empty()) return Stop::outage;
+      Ending ending = journal.ending();
+      // The hosts that were given up on may have been sound. If so, they are back by the second
+      // look.
+      if (ending == Ending::out_of_work)
+        ending = network.is_settled() ? journal.ending() : Ending::none;
       if (has_lost_session()) return Stop::session_lost;  // It winds the frontier down.
       if (shared_.peers != nullptr ? shared_.peers->steer(shared_.frontier, database_, ending)
                                    : ending != Ending::none)
@@ -174,7 +179,8 @@ Stop run_crawl(const RunContext& context, const Settings& settings, Peers* peers
       const Stop reason = Run(context, settings, budget, peers, rebuild).crawl();
       std::filesystem::remove_all(folder.scratch());
       // Last of all, so that a recrawl that was killed before this goes on, and starts no other.
-      if (reason != Stop::asked && reason != Stop::max_duration && reason != Stop::session_lost) {
+      if (reason != Stop::asked && reason != Stop::max_duration && reason != Stop::session_lost &&
+          reason != Stop::outage) {
         database.transaction([&] { database.set_property(property::pass_has_ended, "1"); });
       }
       return reason;

@@ -18,7 +18,8 @@ enum class Stop {
   max_duration,
   asked,
   session_lost,
-  left /* the cluster */
+  outage,  // of our own network, for too long
+  left     /* the cluster */
 };
 Stop stop_for(frontier::Ending ending);
 

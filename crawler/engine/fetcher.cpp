@@ -115,11 +115,13 @@ Fetcher::Fetcher(Shared& shared, int number, LargePages& large_pages)
       number_(number),
       large_pages_(large_pages),
       alarm_(loop_, [this] { turn(); }),
-      gateway_(loop_, shared.uplink, shared.budget,
-               [this](const Gateway::FetchPointer& fetch) {
-                 advance(std::static_pointer_cast<Visit>(fetch), finisher_);
-               }),
-      finisher_(shared) {}
+      gateway_(
+          loop_, shared.uplink, shared.budget,
+          [this](const Gateway::FetchPointer& fetch) {
+            advance(std::static_pointer_cast<Visit>(fetch), finisher_);
+          },
+          [this] { wake(); }),
+      finisher_(shared, PageFinisher::Thread::fetcher) {}
 
 void Fetcher::run() {
   wake();
@@ -143,7 +145,9 @@ void Fetcher::turn() {
 }
 
 void Fetcher::start_leases() {
-  if (const auto due = shared_.frontier.lease(number_, Clock::now(), leases_)) alarm_.ring_by(*due);
+  const frontier::Time now = Clock::now();
+  if (const auto due = shared_.frontier.lease(number_, now, leases_, gateway_.capacity()))
+    *due <= now ? wake() : alarm_.ring_by(*due);
   for (frontier::Lease& lease : leases_) {
     const VisitPointer visit = visit_for(std::move(lease));
     if (visit->stage != Stage::leased) wake();  // Finishing it may let other leases start.
@@ -154,8 +158,12 @@ void Fetcher::start_leases() {
 }
 
 void Fetcher::read_answers() {
-  for (VisitPointer& visit : std::exchange(answered_, {}))
-    advance(std::exchange(visit, nullptr), finisher_);
+  // The loop does not wait for a commit. It is woken when the journal has room again.
+  while (!answered_.empty() && !shared_.journal.is_full()) {
+    const VisitPointer visit = std::move(answered_.front());
+    answered_.pop_front();
+    advance(visit, finisher_);
+  }
 }
 
 }  // namespace crawler::inline engine

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <deque>
 #include <memory>
 #include <vector>
 #include "crawler/engine/large_pages.h"
@@ -42,7 +43,7 @@ class Fetcher {
   PageFinisher finisher_;
   std::atomic<bool> turn_is_posted_ = false;
   std::vector<frontier::Lease> leases_;
-  std::vector<VisitPointer> answered_;
+  std::deque<VisitPointer> answered_;
 };
 
 }  // namespace crawler::inline engine

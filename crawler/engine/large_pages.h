@@ -24,8 +24,8 @@ class LargePages {
   // A thread's whole work.
   void work(Shared& shared, const std::stop_token& stop) {
     while (const Page page = next(stop)) {
-      PageFinisher finisher(
-          shared);  // Made anew for each page, so that an idle thread holds no memory.
+      // Made anew for each page, so that an idle thread holds no memory.
+      PageFinisher finisher(shared, PageFinisher::Thread::large_pages);
       page(finisher);
     }
   }

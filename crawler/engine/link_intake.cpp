@@ -209,7 +209,7 @@ bool LinkIntake::goes_elsewhere(const Pending& link, const Provenance& from) {
 }
 
 void LinkIntake::wait_for_room(const Provenance& from) {
-  if (admissions_until_check_-- == 0) {
+  if (may_wait_ && admissions_until_check_-- == 0) {
     using Source = Journal::Source;
     admissions_until_check_ = 32;
     if (!shared_.journal.wait_for_room(from.referrer == 0 ? Source::seeds : Source::links)) {

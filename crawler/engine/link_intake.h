@@ -31,7 +31,9 @@ struct Provenance {
 // One to a thread. Throws Interrupted when the crawl is stopping.
 class LinkIntake {
  public:
-  explicit LinkIntake(Shared& shared) : shared_(shared) {}
+  // Unless it `may_wait` for room in the journal, its caller must see to that between pages.
+  explicit LinkIntake(Shared& shared, bool may_wait = true)
+      : shared_(shared), may_wait_(may_wait) {}
 
   // The rules by which it judges. They stay the same until they are renewed, as for each page.
   const Rules& rules() const { return *rules_; }
@@ -92,6 +94,7 @@ class LinkIntake {
   storage::Row admit(const Pending& link, const Provenance& from);
 
   Shared& shared_;
+  const bool may_wait_;
   std::shared_ptr<const Rules> rules_ = shared_.rules.get();
   std::array<Pending, 32> batch_;
   size_t pending_ = 0;

@@ -19,6 +19,8 @@ using storage::UrlKind;
 
 // About a millisecond's work.
 constexpr uint64_t most_bytes_of_a_small_page = 1 << 20;
+// They enter the journal even if it is full.
+constexpr size_t most_links_of_a_small_page = 8192;
 constexpr size_t longest_stored_header = 1024;
 
 // Many sites answer whatever they lack with their home page, or with a redirect to it.
@@ -150,7 +152,9 @@ std::optional<Reading> PageFinisher::read(Visit& visit) {
   intake_.keep_left_out(!has_same_bytes || earlier->rules != shared_.rules_version);
   const bool is_crawled = intake_.rules().is_to_be_crawled(visit.url, visit.lease.task.url);
   BodyScan scan = scan_body(response, headers, scan_request(visit, headers, is_crawled), scanner_);
-  if (scan.cut && is_on_a_loop) return std::nullopt;
+  if (is_on_a_loop &&
+      (scan.cut || (scan.page != nullptr && scan.page->links.size() > most_links_of_a_small_page)))
+    return std::nullopt;
   intake_.flush();  // A sitemap's entries.
   const Sight sight =
       sight_of(visit.url, response, headers, scan.is_style_sheet ? nullptr : scan.page);
@@ -236,7 +240,7 @@ storage::Page PageFinisher::follow_links(const Visit& visit, const Reading& read
   if (scan.page != nullptr) result.title = scan.page->title;
   if (result.warning.empty()) result.warning = scan.warning;
   RobotsDirectives directives = directives_of(headers, scan.page);
-  if (visit.robots) add_content_signal(directives, visit.robots->content_signal());
+  add_content_signal(directives, visit.robots.content_signal);
   result.marks |= signals_of(directives);
 
   // A site may have been named after its home page was met as a link.
@@ -245,7 +249,7 @@ storage::Page PageFinisher::follow_links(const Visit& visit, const Reading& read
   const bool is_html =
       (visit.response.status / 100 == 2 && scan.page != nullptr) || visit.response.status == 304;
   if (is_html && (is_home || (row.depth == 0 && row.kind == UrlKind::page)) &&
-      (!visit.robots || visit.robots->sitemaps().empty())) {
+      !visit.robots.names_sitemaps) {
     follower_.guess_sitemap(visit);
   }
   if (!headers.location.empty()) follower_.follow_redirect(visit, headers.location, result);

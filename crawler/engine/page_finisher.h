@@ -21,8 +21,9 @@ struct Reading {
 // One to a thread.
 class PageFinisher {
  public:
-  explicit PageFinisher(Shared& shared)
-      : shared_(shared), intake_(shared), follower_(shared, intake_) {}
+  enum class Thread { fetcher, large_pages };
+  PageFinisher(Shared& shared, Thread thread)
+      : shared_(shared), intake_(shared, thread != Thread::fetcher), follower_(shared, intake_) {}
 
   // Unless the visit's stage is `large`, it gives nothing for a page that would stall an event
   // loop.

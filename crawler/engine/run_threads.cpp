@@ -1,31 +1,51 @@
 #include "crawler/engine/run_threads.h"
 
+#include <pthread.h>
 #include "crawler/console/interrupted.h"
 #include "crawler/engine/peers.h"
 
 namespace crawler::inline engine {
 
-RunThreads::RunThreads(Shared& shared, std::filesystem::path database)
-    : shared_(shared), database_(std::move(database)) {
+RunThreads::RunThreads(Shared& shared, std::filesystem::path database, storage::HostQueues& queues)
+    : shared_(shared), database_(std::move(database)), queues_(database_, queues) {
+  queues_.set_cache_size(shared.budget.paging / 2);
   for (int number = 0; number < shared.budget.threads; ++number)
     fetchers_.push_back(std::make_unique<Fetcher>(shared, number, large_pages_));
 }
 
 void RunThreads::start() {
-  spawn([this](const std::stop_token& stop) { admit_seeds(stop); });
-  for (const auto& fetcher : fetchers_) spawn([&](const std::stop_token&) { fetcher->run(); });
-  for (int i = 0; i < shared_.budget.large_page_threads; ++i) {
-    spawn([this](const std::stop_token& stop) { large_pages_.work(shared_, stop); });
-  }
-  spawn([this](const std::stop_token& stop) {
-    shared_.rules.watch_blocklist(shared_.console, stop);
+  using Token = const std::stop_token&;
+  spawn("seeder", [this](Token stop) { admit_seeds(stop); });
+  spawn("pager", [this](Token stop) { page(stop); });
+  for (const auto& fetcher : fetchers_) spawn("fetcher", [&](Token) { fetcher->run(); });
+  for (int i = 0; i < shared_.budget.large_page_threads; ++i)
+    spawn("large pages", [this](Token stop) { large_pages_.work(shared_, stop); });
+  spawn("blocklist", [this](Token stop) { shared_.rules.watch_blocklist(shared_.console, stop); });
+  spawn("memory", [this](Token stop) {
+    shared_.uplink.memory.run(stop, [this] {
+      for (const auto& fetcher : fetchers_) fetcher->wake();
+    });
+  });
+  spawn("network", [this](Token stop) {
+    shared_.uplink.network.run(
+        stop, [this] { return shared_.journal.counters()[storage::Counter::seen] > 1; },
+        [this] { shared_.bell.ring(); });
   });
   if (shared_.peers != nullptr)
-    spawn([this](const std::stop_token& stop) { shared_.peers->receive(shared_, stop); });
+    spawn("receiver", [this](Token stop) { shared_.peers->receive(shared_, stop); });
 }
 
-void RunThreads::spawn(std::function<void(const std::stop_token&)> work) {
-  threads_.emplace_back([this, work = std::move(work)](const std::stop_token& stop) {
+void RunThreads::page(const std::stop_token& stop) {
+  const std::stop_callback on_stop(stop, [this] { shared_.pager_bell.ring(); });
+  while (!stop.stop_requested()) {
+    shared_.frontier.page(queues_, frontier::Clock::now());
+    shared_.pager_bell.wait();
+  }
+}
+
+void RunThreads::spawn(const char* name, std::function<void(const std::stop_token&)> work) {
+  threads_.emplace_back([this, name, work = std::move(work)](const std::stop_token& stop) {
+    ::pthread_setname_np(::pthread_self(), name);
     try {
       work(stop);
     } catch (const Interrupted&) {

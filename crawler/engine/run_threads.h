@@ -1,5 +1,6 @@
-// The threads of a run beside the one that commits: fetchers, those for large pages, the seeder,
-// the blocklist's watcher and, in a cluster, the one that receives links.
+// The threads of a run beside the one that commits: fetchers, those for large pages, the pager, the
+// seeder, the watchers of the blocklist, the memory and the network and, in a cluster, the one that
+// receives links.
 #pragma once
 
 #include <exception>
@@ -15,7 +16,7 @@ namespace crawler::inline engine {
 
 class RunThreads {
  public:
-  RunThreads(Shared& shared, std::filesystem::path database);
+  RunThreads(Shared& shared, std::filesystem::path database, storage::HostQueues& queues);
   ~RunThreads() { stop(); }
 
   void start();
@@ -27,12 +28,14 @@ class RunThreads {
   void stop();
 
  private:
-  void spawn(std::function<void(const std::stop_token&)> work);
+  void spawn(const char* name, std::function<void(const std::stop_token&)> work);
+  void page(const std::stop_token& stop);
   // And then the links that earlier rules left out, if the rules have changed.
   void admit_seeds(const std::stop_token& stop);
 
   Shared& shared_;
   std::filesystem::path database_;
+  storage::QueueReader queues_;
   LargePages large_pages_;
   std::vector<std::unique_ptr<Fetcher>> fetchers_;
   std::mutex mutex_;

@@ -10,7 +10,7 @@ namespace {
 
 using frontier::Clock;
 
-constexpr size_t bytes_per_host = sizeof(frontier::Host) + 192;
+constexpr size_t bytes_per_host = sizeof(frontier::Host) + sizeof(frontier::Site) + 224;
 
 frontier::Politeness politeness_toward(std::string_view href, const Settings& settings) {
   frontier::Politeness politeness{settings.delay, settings.per_host};
@@ -49,16 +49,22 @@ frontier::Policy prepare_run(const storage::JobFolder& folder, storage::CrawlDat
                              const std::stop_token& stop) {
   frontier::Policy policy{
       .politeness = [&settings](std::string_view url) { return politeness_toward(url, settings); },
+      .site = [key = job_key(database)](
+                  std::string_view url) { return site_id(Url::parse(url).value(), key); },
       .retries = settings.retries,
       .obeys_crawl_delay = !settings.ignore_robots,
       .max_pages = settings.max_pages,
       .max_pages_per_host = settings.max_pages_per_host,
+      .max_pages_per_site = settings.max_pages_per_site,
       .max_bytes = settings.max_bytes,
       .max_depth = settings.max_depth,
       .fetchers = budget.threads,
       .connections = budget.connections,
+      .kept_connections = static_cast<size_t>(budget.kept_connections),
       .most_hosts = std::max<size_t>(budget.hosts / bytes_per_host, 4),
       .window_bytes = budget.windows,
+      .waiting_room = folder.scratch() / "waiting.db",
+      .waiting_room_bytes = budget.paging / 2,
       .run = database.number_property(property::runs) + 1,
       .started = Clock::now(),
       .started_on_wall = storage::wall_now(),
@@ -74,6 +80,7 @@ frontier::Policy prepare_run(const storage::JobFolder& folder, storage::CrawlDat
     const std::string_view has_credentials = rules.has_credentials() ? "1" : "0";
     if (database.property(property::had_credentials) != has_credentials)
       database.set_property(property::had_credentials, has_credentials);
+    if (settings.max_pages_per_site != frontier::no_limit) database.name_sites(policy.site);
     // In a cluster, the page's site may have moved to another worker.
     if (settings.job.empty()) requeue_uncrawled(database, rules);
   });
@@ -97,7 +104,8 @@ Shared::Shared(const RunContext& context, const Settings& job_settings, const Bu
                          context.stop)),
       rules_version(context.database.number_property(property::rules)),
       spools(context.folder.scratch(), budget.bodies),
-      frontier(policy, context.database.counters(), {std::move(wake), [this] { bell.ring(); }}),
+      frontier(policy, context.database.counters(),
+               {std::move(wake), [this] { pager_bell.ring(); }, [this] { bell.ring(); }}),
       journal(frontier, bell, context.database.counters(), budget.journal),
       store(context.folder.database(), [this](auto fact) { journal.add_fact(std::move(fact)); }),
       uplink(settings, budget, rules, frontier, store, spools, console),

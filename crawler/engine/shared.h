@@ -6,13 +6,9 @@
 #include "crawler/engine/crawl.h"
 #include "crawler/engine/walls.h"
 #include "crawler/fetch/gateway.h"
+#include "crawler/job/url_ids.h"
 
 namespace crawler::inline engine {
-
-inline storage::HostId host_id(const Url& url, uint64_t key) {
-  const uint64_t hash = dedup::fingerprint(url.authority(), key).high;
-  return static_cast<storage::HostId>(hash << 1 | (url.is_https() ? 1 : 0));
-}
 
 // The links that were lately met as something other than a plain link to follow: as an asset, or as
 // one that is left out. It spares the journal their repeats, and may forget.
@@ -47,7 +43,8 @@ struct Shared {
   const frontier::Policy policy;
   const int64_t rules_version;  // how often they have changed in the job's life
   storage::SpoolSpace spools;
-  Doorbell bell;  // wakes the thread that commits
+  Doorbell bell;        // wakes the thread that commits
+  Doorbell pager_bell;  // and the one that pages
   frontier::Frontier frontier;
   Journal journal;
   storage::SiteStore store;

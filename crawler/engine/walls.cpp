@@ -58,8 +58,7 @@ Sessions::Nearby Walls::nearby(const Visit& visit) const {
   const Url home = Url::parse(visit.url.origin() + "/").value();
   if (visit.lease.task.referrer.starts_with(home.href()))
     pages.referrer = visit.lease.task.referrer;
-  if (!rules_->judge(home, Role::link) && !(visit.robots && visit.robots->forbidding_rule("/")))
-    pages.home = home.href();
+  if (!rules_->judge(home, Role::link) && !visit.robots.forbids_home_page) pages.home = home.href();
   return pages;
 }
 

@@ -1,111 +1,141 @@
 #include "crawler/fetch/event_loop.h"
 
-#include <utility>  // before Boost 1.74's Asio, which forgets it
+#include <ev.h>
 
-#include <boost/asio/executor_work_guard.hpp>
-#include <boost/asio/io_context.hpp>
-#include <boost/asio/posix/stream_descriptor.hpp>
-#include <boost/asio/post.hpp>
-#include <boost/asio/steady_timer.hpp>
+#include <atomic>
+#include <mutex>
+#include <stdexcept>
 #include <unordered_map>
+#include <utility>
+#include <vector>
 
 namespace crawler::inline fetch {
-namespace {
 
-namespace asio = boost::asio;
-using Descriptor = asio::posix::basic_stream_descriptor<asio::io_context::executor_type>;
-using Readiness = EventLoop::Readiness;
+struct EventLoop::State {
+  struct Watch : ev_io {
+    int wanted = 0;  // the events; the watcher may be waiting for more
+    std::function<void(int, Readiness)> ready;
+  };
 
-// Pending waits keep it alive: a socket's number is reused while completions for it are queued.
-struct Watch : std::enable_shared_from_this<Watch> {
-  Watch(asio::io_context& context, int socket) : descriptor(context.get_executor(), socket) {}
-  Watch(const Watch&) = delete;
-  Watch& operator=(const Watch&) = delete;
-  ~Watch() { end(); }
+  static State& of(struct ev_loop* loop) { return *static_cast<State*>(ev_userdata(loop)); }
 
-  void end() {
-    wanted = {};
-    if (descriptor.is_open()) descriptor.release();
+  // Keeps an exception from passing through libev.
+  void call(const auto& handler) noexcept {
+    try {
+      if (!failure && !is_stopped) handler();
+    } catch (...) {
+      failure = std::current_exception();
+    }
+    if (failure || is_stopped) ev_break(loop.get(), EVBREAK_ALL);
   }
 
-  void arm() {
-    arm(&Readiness::read, Descriptor::wait_read);
-    arm(&Readiness::write, Descriptor::wait_write);
-  }
-
-  void arm(bool Readiness::* way, Descriptor::wait_type wait) {
-    if (!(wanted.*way) || std::exchange(waiting.*way, true)) return;
-    descriptor.async_wait(wait, [self = shared_from_this(), way](boost::system::error_code) {
-      self->waiting.*way = false;
-      if (!(self->wanted.*way)) return;
-      Readiness readiness;
-      readiness.*way = true;
-      // Copied, because the call may replace it.
-      const auto call = self->ready;
-      call(self->descriptor.native_handle(), readiness);
-      self->arm();
+  static void on_ready(struct ev_loop* loop, ev_io* io, int events) {
+    auto& watch = static_cast<Watch&>(*io);
+    if (watch.wanted == 0) return ev_io_stop(loop, io);
+    of(loop).call([&] {
+      const auto ready = watch.ready;  // The call may end the watch.
+      ready(io->fd, {.read = (events & EV_READ) != 0, .write = (events & EV_WRITE) != 0});
     });
   }
 
-  Descriptor descriptor;
-  Readiness wanted;
-  Readiness waiting;
-  std::function<void(int, Readiness)> ready;
+  static void on_post(struct ev_loop* loop, ev_async* /*bell*/, int /*events*/) {
+    State& state = of(loop);
+    state.call([&] {
+      std::unique_lock lock(state.mutex);
+      const auto handlers = std::exchange(state.posted, {});
+      lock.unlock();
+      for (const auto& handler : handlers) handler();
+    });
+  }
+
+  std::unique_ptr<struct ev_loop, void (*)(struct ev_loop*)> loop{
+      ev_loop_new(int{EVFLAG_NOENV} | EVFLAG_NOSIGMASK | EVFLAG_NOTIMERFD), ev_loop_destroy};
+  std::unordered_map<int, Watch> watches;
+  std::exception_ptr failure;
+  std::atomic<bool> is_stopped = false;
+  ev_async bell{};
+  std::mutex mutex;
+  std::vector<std::function<void()>> posted;
 };
 
-}  // namespace
+EventLoop::EventLoop() : state_(std::make_unique<State>()) {
+  if (!state_->loop) throw std::runtime_error("cannot start an event loop");
+  ev_set_userdata(state_->loop.get(), state_.get());
+  ev_async_init(&state_->bell, State::on_post);
+  ev_set_priority(&state_->bell, EV_MINPRI);
+  ev_async_start(state_->loop.get(), &state_->bell);
+}
 
-struct EventLoop::State {
-  asio::io_context context{1};
-  std::unordered_map<int, std::shared_ptr<Watch>> watches;
-};
-
-EventLoop::EventLoop() : state_(std::make_unique<State>()) {}
 EventLoop::~EventLoop() = default;
 
 void EventLoop::run() {
-  const auto keeps_running = asio::make_work_guard(state_->context);
-  state_->context.run();
+  if (!state_->is_stopped) ev_run(state_->loop.get(), 0);
+  if (state_->failure) std::rethrow_exception(state_->failure);
 }
 
 void EventLoop::stop() {
-  state_->context.stop();
+  state_->is_stopped = true;
+  ev_async_send(state_->loop.get(), &state_->bell);
 }
 
 void EventLoop::post(std::function<void()> handler) {
-  asio::post(state_->context, std::move(handler));
+  {
+    const std::lock_guard lock(state_->mutex);
+    state_->posted.push_back(std::move(handler));
+  }
+  ev_async_send(state_->loop.get(), &state_->bell);
 }
 
 void EventLoop::watch(int socket, Readiness wanted, std::function<void(int, Readiness)> ready) {
-  std::shared_ptr<Watch>& watch = state_->watches[socket];
-  if (!wanted.read && !wanted.write) {
-    if (watch) std::exchange(watch, nullptr)->end();
-    return;
+  const auto [place, is_new] = state_->watches.try_emplace(socket);
+  State::Watch& watch = place->second;
+  ev_io* io = &watch;
+  if (is_new) ev_io_init(io, State::on_ready, socket, 0);
+  watch.wanted = (wanted.read ? EV_READ : 0) | (wanted.write ? EV_WRITE : 0);
+  watch.ready = std::move(ready);
+  if (watch.wanted == 0) return;
+  if ((io->events & (EV_READ | EV_WRITE)) != watch.wanted) {
+    ev_io_stop(state_->loop.get(), io);
+    ev_io_set(io, socket, watch.wanted);
   }
-  if (!watch) watch = std::make_shared<Watch>(state_->context, socket);
-  watch->wanted = wanted;
-  watch->ready = std::move(ready);
-  watch->arm();
+  ev_io_start(state_->loop.get(), io);
 }
 
-struct EventLoop::Alarm::Timer : asio::steady_timer {
-  explicit Timer(asio::io_context& context) : asio::steady_timer(context) {}
+void EventLoop::forget(int socket) {
+  if (auto watch = state_->watches.extract(socket)) ev_io_stop(state_->loop.get(), &watch.mapped());
+}
+
+struct EventLoop::Alarm::Timer : ev_timer {
+  struct ev_loop* loop = nullptr;
+  std::function<void()> ring;
+  Clock::time_point due = Clock::time_point::max();
+
+  static void on_time(struct ev_loop* loop, ev_timer* expired, int /*events*/) {
+    auto& timer = static_cast<Timer&>(*expired);
+    timer.due = Clock::time_point::max();
+    State::of(loop).call(timer.ring);
+  }
 };
 
 EventLoop::Alarm::Alarm(EventLoop& loop, std::function<void()> ring)
-    : timer_(std::make_unique<Timer>(loop.state_->context)), ring_(std::move(ring)) {}
+    : timer_(std::make_unique<Timer>()) {
+  timer_->loop = loop.state_->loop.get();
+  timer_->ring = std::move(ring);
+  ev_init(static_cast<ev_timer*>(timer_.get()), Timer::on_time);
+}
 
-EventLoop::Alarm::~Alarm() = default;
+EventLoop::Alarm::~Alarm() {
+  ev_timer_stop(timer_->loop, timer_.get());
+}
 
 void EventLoop::Alarm::ring_by(Clock::time_point time) {
-  if (time >= due_) return;
-  due_ = time;
-  timer_->expires_at(time);
-  timer_->async_wait([this](boost::system::error_code cancelled) {
-    if (cancelled) return;
-    due_ = Clock::time_point::max();
-    ring_();
-  });
+  if (time >= timer_->due) return;
+  timer_->due = time;
+  ev_timer_stop(timer_->loop, timer_.get());
+  const std::chrono::duration<double> wait = time - Clock::now();
+  ev_now_update(timer_->loop);  // It counts from its own last look at the clock.
+  ev_timer_set(static_cast<ev_timer*>(timer_.get()), wait.count(), 0);
+  ev_timer_start(timer_->loop, timer_.get());
 }
 
 }  // namespace crawler::inline fetch

@@ -1,4 +1,4 @@
-// A fetcher thread's event loop: Boost.Asio, as much of it as libcurl and c-ares need.
+// A fetcher thread's event loop: libev, as much of it as libcurl and c-ares need.
 #pragma once
 
 #include <chrono>
@@ -18,18 +18,21 @@ class EventLoop {
   // Until stop(), or until a handler throws.
   void run();
   void stop();
+  // The handler runs after the sockets that are ready have had their turn.
   void post(std::function<void()> handler);
 
-  // Calls `ready` for as long as a socket that someone else owns is ready in a wanted way. Wanting
-  // neither ends the watch, and must come before the socket is closed.
+  // Calls `ready` for as long as a socket that someone else owns is ready in a wanted way. To want
+  // neither for a while costs no system call.
   struct Readiness {
     bool read = false;
     bool write = false;
   };
   void watch(int socket, Readiness wanted, std::function<void(int, Readiness)> ready);
+  // Must come before a socket that was watched is closed.
+  void forget(int socket);
 
-  // Rings once, at the earliest time asked for since it last rang. Later times are dropped, which
-  // saves a system call each: whoever is woken asks again for what is still to come.
+  // Rings once, at the earliest time asked for since it last rang. Later times are dropped: whoever
+  // is woken asks again for what is still to come.
   class Alarm {
    public:
     Alarm(EventLoop& loop, std::function<void()> ring);
@@ -39,8 +42,6 @@ class EventLoop {
    private:
     struct Timer;
     std::unique_ptr<Timer> timer_;
-    std::function<void()> ring_;
-    Clock::time_point due_ = Clock::time_point::max();
   };
 
  private:

@@ -28,6 +28,15 @@ enum class Passage : uint8_t {
   not_now,           // it is to be made again, and nobody is to blame
 };
 
+// What robots.txt says beyond allowing the URL. The rules themselves may be too large for every
+// open request to hold.
+struct RobotsAdvice {
+  std::chrono::milliseconds crawl_delay{};
+  std::string content_signal;
+  bool names_sitemaps = false;
+  bool forbids_home_page = false;
+};
+
 struct Fetch {
   // Takes its URL and its purpose from the lease.
   explicit Fetch(frontier::Lease leased);
@@ -41,7 +50,7 @@ struct Fetch {
   // The gateway sets all that follows.
   Passage passage = Passage::not_now;
   std::optional<Refusal> refusal;
-  std::shared_ptr<const Robots> robots;  // null for a prerequisite, or when robots.txt is ignored
+  RobotsAdvice robots;  // nothing for a prerequisite, or when robots.txt is ignored
   bool has_secrets = false;
   bool has_credentials = false;  // the secrets say who the user is
   Echoes echoes;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <stdexcept>
+#include <unordered_set>
 
 namespace crawler::inline fetch {
 namespace {
@@ -29,12 +30,17 @@ milliseconds progress_interval(const TransportOptions& options) {
 // One multi handle and its connections.
 class HttpClient::Pool {
  public:
-  Pool(HttpClient& client, int connections)
-      : client_(client),
-        connections_{.most = connections},
-        alarm_(client.loop_, [this] { act(CURL_SOCKET_TIMEOUT, 0); }),
-        multi_(curl_multi_init(), curl_multi_cleanup) {
+  explicit Pool(HttpClient& client)
+      : client_(client), alarm_(client.loop_, [this] { act(CURL_SOCKET_TIMEOUT, 0); }) {
+    start_afresh();
+  }
+
+  // Closes all of its connections. It must have no transfer.
+  void start_afresh() {
+    multi_.reset(curl_multi_init());
     if (!multi_) throw std::bad_alloc();
+    // The frontier decides which to keep. libcurl's own limit walks an entry for every host that it
+    // has ever evicted.
     curl_multi_setopt(handle(), CURLMOPT_MAXCONNECTS, 1L << 30);
     // One request to a connection, so that --per-host means the same under HTTP/2.
     curl_multi_setopt(handle(), CURLMOPT_PIPELINING, static_cast<long>(CURLPIPE_NOTHING));
@@ -43,7 +49,6 @@ class HttpClient::Pool {
   }
 
   CURLM* handle() const { return multi_.get(); }
-  ConnectionCount& connections() { return connections_; }
 
   void act(curl_socket_t socket, int events) {
     int running = 0;
@@ -62,9 +67,13 @@ class HttpClient::Pool {
     const EventLoop::Readiness wanted{.read = what == CURL_POLL_IN || what == CURL_POLL_INOUT,
                                       .write = what == CURL_POLL_OUT || what == CURL_POLL_INOUT};
     try {
-      pool->client_.loop_.watch(socket, wanted, [pool](int ready, EventLoop::Readiness readiness) {
-        pool->act(ready, readiness.read ? CURL_CSELECT_IN : CURL_CSELECT_OUT);
+      HttpClient& client = pool->client_;
+      client.loop_.watch(socket, wanted, [pool](int ready, EventLoop::Readiness readiness) {
+        pool->client_.before_reading_();
+        pool->act(ready, (readiness.read ? CURL_CSELECT_IN : 0) |
+                             (readiness.write ? CURL_CSELECT_OUT : 0));
       });
+      if (what == CURL_POLL_REMOVE && !client.sockets_.has(socket)) client.loop_.forget(socket);
       return 0;
     } catch (const std::exception&) {
       return -1;  // libcurl then fails the call that we are in.
@@ -72,20 +81,20 @@ class HttpClient::Pool {
   }
 
   HttpClient& client_;
-  ConnectionCount connections_;
   EventLoop::Alarm alarm_;
-  std::unique_ptr<CURLM, CURLMcode (*)(CURLM*)> multi_;
+  std::unique_ptr<CURLM, CURLMcode (*)(CURLM*)> multi_{nullptr, curl_multi_cleanup};
 };
 
-HttpClient::HttpClient(EventLoop& loop, Transport& transport, Resolver& resolver, int connections)
+HttpClient::HttpClient(EventLoop& loop, Transport& transport, Resolver& resolver,
+                       MemoryWatch& memory, int connections, std::function<void()> before_reading)
     : loop_(loop),
       transport_(transport),
       resolver_(resolver),
       issuer_fetcher_(transport, resolver,
                       [this](Request request) { start_and_flush({std::move(request)}); }),
+      before_reading_(std::move(before_reading)),
+      sockets_(loop, memory),
       pools_(static_cast<size_t>(std::clamp(connections / 32, 1, 256))),
-      // Hosts fall unevenly on the pools.
-      connections_per_pool_(connections / static_cast<int>(pools_.size()) * 5 / 4 + 1),
       progress_alarm_(loop, [this] { check_progress(); }) {}
 
 HttpClient::~HttpClient() {
@@ -116,11 +125,11 @@ void HttpClient::start_and_flush(Pending pending) {
 
 void HttpClient::start(Pending pending) {
   std::unique_ptr<Pool>& pool = pools_[pending.request.pool % pools_.size()];
-  if (!pool) pool = std::make_unique<Pool>(*this, connections_per_pool_);
-  if (idle_.empty()) idle_.push_back(std::make_unique<Transfer>(transport_));
+  if (!pool) pool = std::make_unique<Pool>(*this);
+  if (idle_.empty()) idle_.push_back(std::make_unique<Transfer>(transport_, sockets_));
   Transfer* transfer = idle_.back().get();
   const Open& open = open_[transfer] = {std::move(idle_.back()), pool.get(), std::move(pending)};
-  transfer->prepare(open.pending.request, address_for(open.pending), pool->connections());
+  transfer->prepare(open.pending.request, address_for(open.pending));
   require(curl_multi_add_handle(pool->handle(), transfer->handle()));
   idle_.pop_back();
   if (!std::ranges::contains(unflushed_, pool.get())) {
@@ -139,12 +148,35 @@ void HttpClient::flush() {
   }
 }
 
+bool HttpClient::drop(const Url* url, Spare spare) {
+  const auto found = std::ranges::find(
+      open_, url, [](const auto& entry) { return entry.second.pending.request.url; });
+  if (found == open_.end() ||
+      (spare == Spare::downloads && found->first->is_making_headway(Clock::now())))
+    return false;
+  require(curl_multi_remove_handle(found->second.pool->handle(), found->first->handle()));
+  open_.erase(found);
+  return true;
+}
+
+void HttpClient::close_idle_connections() {
+  idle_.clear();
+  std::unordered_set<const Pool*> busy;
+  for (const auto& [transfer, open] : open_) busy.insert(open.pool);
+  for (const std::unique_ptr<Pool>& pool : pools_) {
+    if (pool && !busy.contains(pool.get())) pool->start_afresh();
+  }
+}
+
 void HttpClient::finish(Transfer& transfer, int code) {
   const auto node = open_.extract(&transfer);
   Open& open = node.mapped();
   require(curl_multi_remove_handle(open.pool->handle(), transfer.handle()));
   Transfer::Result result = transfer.finish(code);
-  if (transfer.can_be_reused()) idle_.push_back(std::move(open.transfer));
+  // A handle keeps the headers of its last answer.
+  constexpr size_t longest_usual_head = 16 << 10;
+  if (transfer.can_be_reused() && result.response.head.size() <= longest_usual_head)
+    idle_.push_back(std::move(open.transfer));
   try_again_or_answer(std::move(open.pending), std::move(result));
 }
 

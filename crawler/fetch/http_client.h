@@ -16,13 +16,22 @@ namespace crawler::inline fetch {
 // it has a connection it goes on to the host's next address, or fetches a missing issuer.
 class HttpClient {
  public:
-  // Keeps about `connections` open at most, idle ones included.
-  HttpClient(EventLoop& loop, Transport& transport, Resolver& resolver, int connections);
+  // It is built for about `connections`, idle ones included. `before_reading` is called before each
+  // socket that is ready is served, and may drop requests.
+  HttpClient(EventLoop& loop, Transport& transport, Resolver& resolver, MemoryWatch& memory,
+             int connections, std::function<void()> before_reading);
   ~HttpClient();
 
   // The request goes out at the next flush(). Its on_done is called from the loop or from flush().
   void fetch(Request request);
   void flush();
+
+  // Ends the request whose `url` this is without calling on_done. False if it has no transfer, or
+  // is to be spared.
+  enum class Spare { nothing, downloads /* that are making headway */ };
+  bool drop(const Url* url, Spare spare);
+  // Lets go of most of what no open request needs.
+  void close_idle_connections();
 
  private:
   class Pool;
@@ -47,9 +56,10 @@ class HttpClient {
   Transport& transport_;
   Resolver& resolver_;
   IssuerFetcher issuer_fetcher_;
+  std::function<void()> before_reading_;
+  Sockets sockets_;
   // libcurl walks a multi handle's connections for each request, so there are many small ones.
   std::vector<std::unique_ptr<Pool>> pools_;
-  int connections_per_pool_;
   std::vector<Pool*> unflushed_;
   struct Open {
     std::unique_ptr<Transfer> transfer;

@@ -30,6 +30,7 @@ struct Request {
   uint64_t max_body = 0;
   bool skips_files = false;  // a long body that can hold no links is cut
   bool closes_connection = false;
+  bool avoids_http2 = false;      // whose connections take twice the memory
   size_t pool = 0;                // requests with the same number can share a connection
   std::function<void()> on_send;  // called once at most
   std::function<void(Response&&)> on_done;

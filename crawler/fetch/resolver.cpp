@@ -16,6 +16,9 @@ constexpr size_t most_addresses = 4;
 // Timeouts are checked on a tick, since asking c-ares for the next one walks all its queries.
 constexpr auto tick = 100ms;
 
+// A look-up counts against the window for this long at most.
+constexpr auto time_in_the_window = 200ms;
+
 // How long a look-up that has one answer waits for the other. The first is RFC 8305's. IPv4 is
 // worth more patience, since many machines have no route for IPv6.
 constexpr auto wait_for_ipv6 = 50ms;
@@ -44,6 +47,7 @@ struct Answer {
   std::vector<Address> addresses;
   std::chrono::seconds lifetime{};
   const char* error = nullptr;
+  bool was_repeated = false;
 
   bool is_conclusive() const { return kind != pending && kind != failed; }
 };
@@ -73,10 +77,13 @@ void ask(ares_channel channel, const std::string& name, int family,
   ares_addrinfo_hints hints{};
   hints.ai_family = family;
   hints.ai_flags = ARES_AI_NOSORT;  // Sorting would open a socket for each address.
-  const auto answered = [](void* argument, int status, int /*timeouts*/, ares_addrinfo* info) {
+  const auto answered = [](void* argument, int status, int timeouts, ares_addrinfo* info) {
     const std::unique_ptr<Take> taker(static_cast<Take*>(argument));
     const std::unique_ptr<ares_addrinfo, void (*)(ares_addrinfo*)> owner(info, ares_freeaddrinfo);
-    if (status != ARES_EDESTRUCTION) (*taker)(answer_of(status, info));
+    if (status == ARES_EDESTRUCTION) return;
+    Answer answer = answer_of(status, info);
+    answer.was_repeated = timeouts > 0;
+    (*taker)(std::move(answer));
   };
   ares_getaddrinfo(channel, name.c_str(), nullptr, &hints, answered, new Take(std::move(take)));
 }
@@ -136,13 +143,17 @@ struct Resolver::LookUp {
   Done done;  // empty once it has been called
   Answer ipv4;
   Answer ipv6;
+  EventLoop::Clock::time_point asked_at;  // of the name servers
 };
 
-Resolver::Resolver(EventLoop& loop, NameCache& cache, ResolverOptions options)
+Resolver::Resolver(EventLoop& loop, NameCache& cache, ResolverOptions options,
+                   std::function<void()> on_room)
     : loop_(loop),
       options_(std::move(options)),
       cache_(cache),
       alarm_(loop, [this] { check_timeouts(); }),
+      on_room_(std::move(on_room)),
+      window_(static_cast<double>(options_.most_at_once)),
       hosts_file_(nullptr, ares_destroy),
       servers_(nullptr, ares_destroy) {}
 
@@ -177,11 +188,33 @@ void Resolver::resolve(const Url& url, Done done) {
   // An entry in the hosts file stands for both families, so then no server is asked about either.
   const auto look_up = std::make_shared<LookUp>(LookUp{std::string(host), std::move(done)});
   ask(hosts_file_.get(), look_up->name, AF_UNSPEC, [this, look_up](Answer answer) {
-    if (answer.kind != Answer::found) return ask_servers(look_up);
+    if (answer.kind != Answer::found) {
+      waiting_.push_back(look_up);
+      return start_look_ups();
+    }
     look_up->ipv4 = std::move(answer);
     look_up->ipv6.kind = Answer::no_address;
     conclude(*look_up);
   });
+}
+
+void Resolver::start_look_ups() {
+  const EventLoop::Clock::time_point now = EventLoop::Clock::now();
+  while (!counted_.empty() && counted_.front()->asked_at + time_in_the_window <= now)
+    counted_.pop_front();
+  while (!waiting_.empty() && static_cast<double>(counted_.size()) < window_) {
+    const std::shared_ptr<LookUp> look_up = counted_.emplace_back(std::move(waiting_.front()));
+    waiting_.pop_front();
+    look_up->asked_at = now;
+    ask_servers(look_up);
+  }
+  if (!waiting_.empty()) alarm_.ring_by(counted_.front()->asked_at + time_in_the_window);
+}
+
+void Resolver::start_waiting_look_ups() {
+  if (waiting_.empty()) return;
+  start_look_ups();
+  if (waiting_.empty()) on_room_();
 }
 
 void Resolver::ask_servers(const std::shared_ptr<LookUp>& look_up) {
@@ -235,6 +268,13 @@ void Resolver::conclude(LookUp& look_up) {
   }
   cache_.put(look_up.name, resolution, lifetime);
   if (!look_up.done) return;
+  resolution.is_news = look_up.asked_at != EventLoop::Clock::time_point();
+  if (resolution.is_news && (!resolution.addresses.empty() || resolution.no_such_name)) {
+    // An answer that came only when asked for again shows that questions are being dropped.
+    const double step = ipv4.was_repeated || ipv6.was_repeated ? -1 : 0.125;
+    window_ = std::clamp(window_ + step, 1.0, static_cast<double>(options_.most_at_once));
+    std::erase_if(counted_, [&](const auto& other) { return other.get() == &look_up; });
+  }
   // Not called from here: what it throws could not pass through c-ares.
   loop_.post([done = std::exchange(look_up.done, {}), resolution] { done(resolution); });
 }
@@ -252,10 +292,12 @@ Resolver::Channel Resolver::open_channel(std::string sources) {
   options.sock_state_cb_data = this;
   options.sock_state_cb = [](void* self, ares_socket_t socket, int read, int write) {
     auto* resolver = static_cast<Resolver*>(self);
+    if (read == 0 && write == 0) return resolver->loop_.forget(socket);
     resolver->loop_.watch(
         socket, {read != 0, write != 0}, [resolver](int ready, EventLoop::Readiness readiness) {
           ares_process_fd(resolver->servers_.get(), readiness.read ? ready : ARES_SOCKET_BAD,
                           readiness.write ? ready : ARES_SOCKET_BAD);
+          resolver->start_waiting_look_ups();
         });
   };
   // The machine's search domains belong with its own servers.
@@ -277,6 +319,7 @@ void Resolver::check_timeouts() {
     const auto look_up = half_answered_.extract(half_answered_.begin()).mapped().lock();
     if (look_up) conclude(*look_up);
   }
+  start_waiting_look_ups();
   if (!half_answered_.empty()) alarm_.ring_by(half_answered_.begin()->first);
   if (open_questions_ > 0) alarm_.ring_by(now + tick);
 }

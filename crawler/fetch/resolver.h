@@ -2,6 +2,7 @@
 #pragma once
 
 #include <chrono>
+#include <deque>
 #include <functional>
 #include <map>
 #include <memory>
@@ -25,6 +26,7 @@ struct ResolverOptions {
   std::chrono::milliseconds timeout{};
   // How long a look-up that got no answer is remembered.
   std::chrono::milliseconds failure_lifetime{};
+  size_t most_at_once = 8;  // look-ups, unless their answers are late
 };
 
 struct Resolution {
@@ -32,6 +34,7 @@ struct Resolution {
   std::string error;               // when there are none
   bool no_such_name = false;       // a server said so, which shows that the network is up
   bool is_partial = false;         // the question about IPv4 or about IPv6 has had no answer
+  bool is_news = false;            // it has just come from the name servers, or has failed to
 };
 
 // The answers that the resolvers of all threads have had. Any thread may call anything.
@@ -58,15 +61,23 @@ class NameCache {
 
 // For the thread of its event loop. It asks about IPv4 and IPv6 apart, since either question may
 // fail or go unanswered alone.
+//
+// So that a small resolver is not flooded, only so many look-ups are under way at once, and fewer
+// while questions must be repeated. One that is late or has failed stops counting after a moment,
+// so that dead names do not hold up the rest.
 class Resolver {
  public:
   using Done = std::function<void(const Resolution&)>;
 
-  Resolver(EventLoop& loop, NameCache& cache, ResolverOptions options);
+  Resolver(
+      EventLoop& loop, NameCache& cache, ResolverOptions options,
+      std::function<void()> on_room = [] {});
   ~Resolver();
 
   // Calls `done` before returning if the answer is at hand, else from the loop.
   void resolve(const Url& url, Done done);
+  // False while look-ups wait for their turn. `on_room` is called when that ends.
+  bool has_room() const { return waiting_.empty(); }
   // Whether --resolve gives the addresses of the URL's host.
   bool is_fixed(const Url& url) const { return fixed_for(url) != nullptr; }
 
@@ -81,6 +92,8 @@ class Resolver {
 
   const FixedAddresses* fixed_for(const Url& url) const;
   Channel open_channel(std::string sources);
+  void start_look_ups();
+  void start_waiting_look_ups();
   void ask_servers(const std::shared_ptr<LookUp>& look_up);
   void on_answer(const std::shared_ptr<LookUp>& look_up);
   void conclude(LookUp& look_up);
@@ -92,6 +105,10 @@ class Resolver {
   EventLoop::Alarm alarm_;
   // Look-ups that have one answer, by when they stop waiting for the other.
   std::multimap<EventLoop::Clock::time_point, std::weak_ptr<LookUp>> half_answered_;
+  std::function<void()> on_room_;
+  std::deque<std::shared_ptr<LookUp>> waiting_;
+  std::deque<std::shared_ptr<LookUp>> counted_;  // those under way that count, the oldest first
+  double window_;                                // how many may
   size_t open_questions_ = 0;
   Channel hosts_file_;
   Channel servers_;

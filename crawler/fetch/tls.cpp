@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "crawler/fetch/tls_context.h"
 #include "crawler/web/address.h"
 #include "crawler/web/url.h"
 
@@ -160,18 +161,8 @@ class Verifier {
   ChainFault fault_;
 };
 
-// The context keeps its verifier, since a server may renegotiate long after the first request.
 void install(const std::shared_ptr<Verifier>& verifier, SSL_CTX* context) {
-  using Owner = std::shared_ptr<Verifier>;
-  static const int slot = SSL_CTX_get_ex_new_index(
-      0, nullptr, nullptr, nullptr, [](void*, void* owner, CRYPTO_EX_DATA*, int, long, void*) {
-        delete static_cast<Owner*>(owner);
-      });
-  auto* owner = new Owner(verifier);
-  if (SSL_CTX_set_ex_data(context, slot, owner) != 1) {
-    delete owner;
-    throw std::bad_alloc();
-  }
+  ContextData<std::shared_ptr<Verifier>>::set(context, verifier);
   SSL_CTX_set_cert_verify_callback(
       context,
       [](X509_STORE_CTX* chain, void* self) {

@@ -2,8 +2,6 @@
 
 #include <curl/curl.h>
 #include <fmt/core.h>
-#include <sys/socket.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <charconv>
@@ -35,18 +33,16 @@ bool may_hold_links(const Response& response) {
   return is_page;
 }
 
-bool may_be_live(const Response& response) {
-  std::string_view type = Headers(response).content_type;
+bool is_type_of_a_stream(std::string_view type) {
   return equals_any(ascii_lower(take_until(type, '/')), {"audio", "video", "multipart"}) ||
          type.starts_with("event-stream");
 }
 
-// Less than this within the timeout is no real progress.
-constexpr uint64_t least_progress = 1024;
-// A live stream never ends. So a body of unstated length gets this many timeouts. Unless its type
-// is that of a stream, it earns a second more for each so many bytes.
-constexpr int timeouts_for_an_unstated_length = 20;
-constexpr uint64_t bytes_that_earn_a_second = 64 << 10;
+// What an idle connection holds, nearly all of it in OpenSSL and nghttp2.
+constexpr int64_t plain_connection_bytes = 6 << 10;
+constexpr int64_t tls_connection_bytes = 56 << 10;
+constexpr int64_t http2_connection_bytes = 128 << 10;
+
 // libcurl takes no more from one answer, and then none from us for the next request.
 constexpr int most_cookies_in_an_answer = 50;
 
@@ -72,8 +68,9 @@ long tunnel_status(CURL* handle) {
 
 }  // namespace
 
-Transfer::Transfer(Transport& transport)
+Transfer::Transfer(Transport& transport, Sockets& sockets)
     : transport_(transport),
+      sockets_(sockets),
       headers_(nullptr, curl_slist_free_all),
       connect_to_(nullptr, curl_slist_free_all),
       easy_(curl_easy_init(), curl_easy_cleanup) {
@@ -121,6 +118,7 @@ void Transfer::set_fixed_options() {
 
   set(CURLOPT_CAINFO, static_cast<char*>(nullptr));
   set(CURLOPT_CAPATH, static_cast<char*>(nullptr));
+  set(CURLOPT_SSL_SESSIONID_CACHE, 0L);
   set(CURLOPT_SSL_CTX_DATA, this);
   set(
       CURLOPT_SSL_CTX_FUNCTION, +[](CURL*, void* context, Transfer* self) {
@@ -132,13 +130,12 @@ void Transfer::set_fixed_options() {
   set(CURLOPT_OPENSOCKETDATA, this);
   set(
       CURLOPT_OPENSOCKETFUNCTION, +[](Transfer* self, curlsocktype, curl_sockaddr* address) {
-        return self->open_socket(address->family, address->socktype, address->protocol);
+        return self->open_socket(*address);
       });
+  set(CURLOPT_CLOSESOCKETDATA, &sockets_);
   set(
-      CURLOPT_CLOSESOCKETFUNCTION, +[](ConnectionCount* connections, curl_socket_t socket) {
-        --connections->now;
-        return ::close(socket);
-      });
+      CURLOPT_CLOSESOCKETFUNCTION,
+      +[](Sockets* sockets, curl_socket_t socket) { return sockets->close(socket); });
   set(CURLOPT_PREREQDATA, this);
   set(
       CURLOPT_PREREQFUNCTION, +[](Transfer* self, char*, char*, int, int) {
@@ -188,10 +185,10 @@ void Transfer::set_route(const Address* address) {
 
 void Transfer::set_tls_options() {
   const Url& url = *request_->url;
+  progress_.offers_http2 = !request_->avoids_http2 && !transport_.avoids_http2(url.authority());
   curl_easy_setopt(handle(), CURLOPT_HTTP_VERSION,
-                   long{transport_.avoids_http2(url.authority()) ? CURL_HTTP_VERSION_1_1
-                                                                 : CURL_HTTP_VERSION_2TLS});
-  // libcurl reuses a connection or a TLS session only for the same host, port and values of these.
+                   long{progress_.offers_http2 ? CURL_HTTP_VERSION_2TLS : CURL_HTTP_VERSION_1_1});
+  // libcurl reuses a connection only for the same host, port and values of these.
   const bool verifies = !transport_.is_insecure(url);
   curl_easy_setopt(handle(), CURLOPT_SSL_VERIFYPEER, verifies ? 1L : 0L);
   curl_easy_setopt(handle(), CURLOPT_SSL_VERIFYHOST, verifies ? 2L : 0L);
@@ -232,14 +229,10 @@ void Transfer::set_headers() {
   curl_easy_setopt(handle(), CURLOPT_HTTPHEADER, list);
 }
 
-void Transfer::prepare(const Request& request, const Address* address,
-                       ConnectionCount& connections) {
-  connections_ = &connections;
-  ++connections.in_use;
-  curl_easy_setopt(handle(), CURLOPT_CLOSESOCKETDATA, connections_);
+void Transfer::prepare(const Request& request, const Address* address) {
   curl_easy_setopt(handle(), CURLOPT_FORBID_REUSE, request.closes_connection ? 1L : 0L);
   // Seconds that a connection may lie idle.
-  curl_easy_setopt(handle(), CURLOPT_MAXAGE_CONN, connections.now < connections.most ? 118L : 1L);
+  curl_easy_setopt(handle(), CURLOPT_MAXAGE_CONN, sockets_.can_keep_more() ? 118L : 10L);
 
   request_ = &request;
   response_ = {.date = storage::wall_now(), .body = storage::Spool(transport_.bodies())};
@@ -262,18 +255,21 @@ void Transfer::prepare(const Request& request, const Address* address,
   }
 }
 
-int Transfer::open_socket(int family, int type, int protocol) {
+int Transfer::open_socket(const curl_sockaddr& peer) {
   if (refuses_to_resend()) return CURL_SOCKET_BAD;
-  const int socket = ::socket(family, type | SOCK_CLOEXEC, protocol);
+  int64_t bytes = request_->url->is_https() ? tls_connection_bytes : plain_connection_bytes;
+  if (progress_.offers_http2) bytes = http2_connection_bytes;
+  const int socket = sockets_.open(peer.family, peer.socktype, peer.protocol,
+                                   request_->closes_connection ? 0 : bytes);
   progress_.socket_error = socket < 0 ? errno : 0;
-  if (socket < 0) return socket;
-  progress_.has_new_connection = true;
-  ++connections_->now;
-  if (connections_->are_too_many()) curl_easy_setopt(handle(), CURLOPT_FORBID_REUSE, 1L);
+  response_.peer.assign(reinterpret_cast<const char*>(&peer.addr), peer.addrlen);
   return socket;
 }
 
 bool Transfer::set_up_tls(void* ssl_context) {
+  // Behind such a proxy, we could not tell its connection from the host's.
+  if (!starts_with_ignoring_case(transport_.options().proxy, "https://"))
+    transport_.sessions().set_up(ssl_context, request_->url->authority());
   chain_fault_ = transport_.tls().set_up(ssl_context, request_->url->host());
   return chain_fault_ != nullptr || transport_.is_insecure(*request_->url);
 }
@@ -281,12 +277,12 @@ bool Transfer::set_up_tls(void* ssl_context) {
 // Called whenever libcurl looks for a connection. If the request has been sent already, libcurl is
 // about to send it again at once, with no regard for the host's delay. Then the transfer fails.
 bool Transfer::refuses_to_resend() {
-  if (!progress_.sent) return false;
+  if (!progress_.clock) return false;
   if (response_.failure != Failure::none) return true;
   const Url& url = *request_->url;
-  if (!progress_.has_new_connection) {
+  if (response_.peer.empty()) {
     fail(Failure::stale_connection, "the server closed a kept connection");
-  } else if (url.is_https() && !transport_.avoids_http2(url.authority())) {
+  } else if (progress_.offers_http2) {
     // On a new connection, only an HTTP/2 server's refusal of the stream leads here.
     transport_.avoid_http2(url.authority());
     fail(Failure::stale_connection, "the server refused the request over HTTP/2");
@@ -298,8 +294,7 @@ bool Transfer::refuses_to_resend() {
 
 bool Transfer::on_connected() {
   if (refuses_to_resend()) return false;
-  progress_.sent = true;
-  progress_.sent_at = progress_.moved_at = Clock::now();
+  progress_.clock.emplace(transport_.options().timeout, Clock::now());
   response_.date = storage::wall_now();
   response_.is_insecure = transport_.is_insecure(*request_->url);
   hear_what_is_sent(true);
@@ -330,7 +325,7 @@ size_t Transfer::on_header(std::string_view line) {
   while (line.ends_with('\n') || line.ends_with('\r')) line.remove_suffix(1);
 
   if (head.empty()) {
-    response_.latency = Clock::now() - progress_.sent_at;
+    response_.latency = Clock::now() - progress_.clock->sent();
     head.reserve(512);
     std::string_view rest = line;
     response_.over_http2 = take_until(rest, ' ').starts_with("HTTP/2");
@@ -349,6 +344,8 @@ size_t Transfer::on_header(std::string_view line) {
     head.resize(head.size() - 2);
   } else if (starts_with_ignoring_case(line, "content-length:")) {
     progress_.length = leading_number<uint64_t>(trim(line.substr(line.find(':') + 1)));
+  } else if (starts_with_ignoring_case(line, "content-type:")) {
+    progress_.may_be_live = is_type_of_a_stream(trim(line.substr(line.find(':') + 1)));
   } else if (starts_with_ignoring_case(line, "transfer-encoding:")) {
     progress_.chunked = true;
   } else if (starts_with_ignoring_case(line, "set-cookie:")) {
@@ -363,7 +360,7 @@ size_t Transfer::on_header(std::string_view line) {
 
 size_t Transfer::on_body(std::string_view bytes) {
   if (!transport_.take_bandwidth(bytes.size())) {
-    progress_.paused = true;
+    progress_.clock->pause(Clock::now());
     return CURL_WRITEFUNC_PAUSE;
   }
   storage::Spool& body = response_.body;
@@ -386,32 +383,23 @@ size_t Transfer::on_body(std::string_view bytes) {
 }
 
 bool Transfer::resume(Clock::time_point now) {
-  if (!std::exchange(progress_.paused, false)) return false;
-  // Time that we made it wait is not held against the server.
-  progress_.sent_at = progress_.moved_at = now;
+  if (!progress_.clock || !progress_.clock->resume(now)) return false;
   curl_easy_pause(handle(), CURLPAUSE_CONT);
   return true;
 }
 
 bool Transfer::has_timed_out(Clock::time_point now) {
-  if (!progress_.sent) return false;  // libcurl times the connecting.
-  const std::chrono::duration<double> timeout = transport_.options().timeout;
-  if (response_.body.size() >= progress_.size_when_moved + least_progress) {
-    progress_.size_when_moved = response_.body.size();
-    progress_.moved_at = now;
-  }
-  const auto taken = now - progress_.sent_at;
-  auto allowed = timeouts_for_an_unstated_length * timeout;
-  if (now - progress_.moved_at > timeout) {
-    fail(Failure::timeout, fmt::format("timed out: no real progress for {:g} s", timeout.count()));
-  } else if (!progress_.length && taken > allowed) {
-    if (!may_be_live(response_))
-      allowed += std::chrono::seconds(response_.body.size() / bytes_that_earn_a_second);
-    if (taken > allowed)
-      fail(Failure::endless,
-           fmt::format("the body was cut: it had not ended after {:g} s", allowed.count()));
-  }
+  if (!progress_.clock) return false;  // libcurl times the connecting.
+  const auto length = progress_.length.transform(
+      [&](uint64_t stated) { return std::min(stated, request_->max_body); });
+  if (auto verdict =
+          progress_.clock->judge({response_.body.size(), length, progress_.may_be_live}, now))
+    fail(verdict->failure, std::move(verdict->error));
   return response_.failure != Failure::none;
+}
+
+bool Transfer::is_making_headway(Clock::time_point now) const {
+  return progress_.clock && progress_.clock->is_making_headway(response_.body.size(), now);
 }
 
 bool Transfer::can_be_reused() const {
@@ -430,18 +418,20 @@ void Transfer::classify(int code) {
     if (response_.status == 0) fail(Failure::cut_off, "the connection ended within the headers");
     return;
   }
+  if (request_->url->is_https() && response_.head.empty())
+    transport_.sessions().forget(request_->url->authority());
   if (result == CURLE_HTTP2 || result == CURLE_HTTP2_STREAM)
     transport_.avoid_http2(request_->url->authority());
   const std::string detail = error_[0] != '\0' ? error_.data() : curl_easy_strerror(result);
   if (result == CURLE_PEER_FAILED_VERIFICATION || result == CURLE_SSL_CACERT_BADFILE) {
     fail_to_verify(detail);
-  } else if (result == header_too_large && progress_.sent) {
+  } else if (result == header_too_large && progress_.clock) {
     fail(Failure::permanent, "a header is over 100 KiB");
   } else if (result == CURLE_URL_MALFORMAT) {
     fail(Failure::permanent, detail);
-  } else if (result == CURLE_UNSUPPORTED_PROTOCOL && progress_.sent) {
+  } else if (result == CURLE_UNSUPPORTED_PROTOCOL && progress_.clock) {
     fail(Failure::cut_off, "the answer is not HTTP");
-  } else if (progress_.sent) {
+  } else if (progress_.clock) {
     fail(Failure::cut_off, detail);
   } else {
     fail_to_connect(code, detail);
@@ -481,7 +471,6 @@ void Transfer::fail_to_verify(const std::string& detail) {
 }
 
 Transfer::Result Transfer::finish(int code) {
-  --connections_->in_use;
   if (exception_) std::rethrow_exception(std::exchange(exception_, nullptr));
   classify(code);
   if (progress_.chunked) response_.disown_header("transfer-encoding");

@@ -8,25 +8,14 @@
 #include <optional>
 
 #include "crawler/fetch/request.h"
+#include "crawler/fetch/sockets.h"
+#include "crawler/fetch/transfer_clock.h"
 #include "crawler/fetch/transport.h"
 
 struct curl_slist;
+struct curl_sockaddr;
 
 namespace crawler::inline fetch {
-
-// The connections of one multi handle, open or idle.
-//
-// libcurl's own limit is no use: each time it evicts a connection it leaves an empty entry for the
-// host, and then walks them all at every eviction. So past `most` a new connection is closed after
-// its request, and those that have long been idle are let go.
-struct ConnectionCount {
-  int now = 0;
-  int in_use = 0;
-  int most = 0;
-
-  // Hosts fall unevenly on the handles, and a crowded one must still keep its connections.
-  bool are_too_many() const { return now > most && now - in_use > most / 4; }
-};
 
 // How far a request that was never sent got. The further, the more its error tells.
 enum class Reach : uint8_t { no_route, no_answer, refused, connected };
@@ -35,17 +24,18 @@ class Transfer {
  public:
   using Clock = std::chrono::steady_clock;
 
-  explicit Transfer(Transport& transport);
+  Transfer(Transport& transport, Sockets& sockets);
 
   void* handle() const { return easy_.get(); }
   static Transfer& of(void* handle);
 
   // The request must last until finish(). Without an address, the proxy looks the host up.
-  void prepare(const Request& request, const Address* address, ConnectionCount& connections);
+  void prepare(const Request& request, const Address* address);
   // Lets a transfer that the rate limit paused try again. False if it was not paused.
   bool resume(Clock::time_point now);
   // True if it has made no real progress for the timeout, or does not end. Then finish it.
   bool has_timed_out(Clock::time_point now);
+  bool is_making_headway(Clock::time_point now) const;
   struct Result {
     Response response;
     Reach reach = Reach::connected;
@@ -65,7 +55,7 @@ class Transfer {
   bool set_up_tls(void* ssl_context);
   bool refuses_to_resend();
   bool on_connected();
-  int open_socket(int family, int type, int protocol);
+  int open_socket(const curl_sockaddr& peer);
   size_t on_header(std::string_view line);
   size_t on_body(std::string_view bytes);
   void hear_what_is_sent(bool is_wanted);
@@ -79,6 +69,7 @@ class Transfer {
   size_t guarded(Call call) noexcept;
 
   Transport& transport_;
+  Sockets& sockets_;
   List headers_;
   List connect_to_;
   std::unique_ptr<void, void (*)(void*)> easy_;
@@ -87,25 +78,21 @@ class Transfer {
   std::shared_ptr<const ChainFault> chain_fault_;  // of the last connection that it opened
   bool has_cookies_ = false;
 
-  ConnectionCount* connections_ = nullptr;
   const Request* request_ = nullptr;
   Response response_;
   std::exception_ptr exception_;
   struct Progress {
-    bool has_new_connection = false;
+    bool offers_http2 = false;
     int socket_error = 0;
     Reach reach = Reach::connected;
     std::string missing_issuer;
-    bool sent = false;
-    bool paused = false;
+    std::optional<TransferClock> clock;  // once the request is sent
+    bool may_be_live = false;
     bool may_skip = false;
     bool chunked = false;
     int cookies_set = 0;
     int status = 0;
     std::optional<uint64_t> length;  // as declared
-    Clock::time_point sent_at;
-    Clock::time_point moved_at;  // when the body last grew by a real amount
-    uint64_t size_when_moved = 0;
   } progress_;
 };
 

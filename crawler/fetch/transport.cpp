@@ -23,6 +23,7 @@ Transport::Transport(TransportOptions options, storage::SpoolSpace& bodies)
     : options_(std::move(options)),
       bodies_(bodies),
       tls_(options_.cacert),
+      sessions_(options_.session_bytes),
       naming_proxy_(naming_form_of(options_.proxy)) {
   if (curl_global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK) {
     throw std::runtime_error("cannot start libcurl");

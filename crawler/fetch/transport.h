@@ -1,5 +1,5 @@
-// What the HTTP clients of all threads share: settings, trusted certificates, the rate limit, and
-// the hosts whose HTTP/2 fails.
+// What the HTTP clients of all threads share: settings, trusted certificates, TLS sessions, the
+// rate limit, and the hosts whose HTTP/2 fails.
 #pragma once
 
 #include <atomic>
@@ -12,6 +12,7 @@
 
 #include "crawler/fetch/lru_cache.h"
 #include "crawler/fetch/tls.h"
+#include "crawler/fetch/tls_sessions.h"
 #include "crawler/web/address.h"
 #include "crawler/web/url.h"
 #include "storage/spool.h"
@@ -24,6 +25,7 @@ struct TransportOptions {
   std::string cacert;  // empty for the system's
   std::chrono::milliseconds timeout{};
   uint64_t bytes_per_second = 0;  // 0 for no limit
+  size_t session_bytes = 0;       // for the TLS sessions
   // Whose certificates are not verified: "host" for any port, or "host:port".
   std::vector<std::string> insecure_hosts;
   // The rules for the one kind of request that the client makes unasked, which is for the issuer
@@ -44,6 +46,7 @@ class Transport {
   storage::SpoolSpace& bodies() const { return bodies_; }
 
   Tls& tls() { return tls_; }
+  TlsSessions& sessions() { return sessions_; }
   // Whether the URL is https, and the user has said not to verify its host's certificate.
   bool is_insecure(const Url& url) const;
 
@@ -63,6 +66,7 @@ class Transport {
   TransportOptions options_;
   storage::SpoolSpace& bodies_;
   Tls tls_;
+  TlsSessions sessions_;
   std::string naming_proxy_;
   std::mutex mutex_;
   Clock::time_point paid_until_;

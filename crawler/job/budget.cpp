@@ -15,8 +15,8 @@ constexpr uint64_t process_bytes = 20 * mib;
 // A page being decoded, scanned and compressed: an ordinary one, and one at the limits.
 constexpr uint64_t thread_bytes = 3 * mib;
 constexpr uint64_t large_page_bytes = 24 * mib;
-// libcurl's handle and buffers, TLS and HTTP/2.
-constexpr uint64_t connection_bytes = 128 << 10;
+// libcurl's handle and buffers, and TLS.
+constexpr uint64_t connection_bytes = 96 << 10;
 
 }  // namespace
 
@@ -54,27 +54,36 @@ Budget divide_memory(const Settings& settings, const Machine& machine, PassKind 
   const uint64_t part = (std::max(memory, fixed + 8 * mib) - fixed) * 9 / 10 / 100;
 
   // A request may hold its socket, an idle one, and a spool file.
-  const uint64_t spare_files = machine.open_files - std::min(machine.open_files, 48 + 6 * threads);
+  const uint64_t spare_files = machine.open_files - std::min(machine.open_files, 56 + 6 * threads);
   budget.connections = at_most(settings.connections.value_or(1000),
-                               std::min(33 * part / connection_bytes, spare_files / 3));
-  budget.transfers = static_cast<uint64_t>(budget.connections) * connection_bytes;
+                               std::min(26 * part / connection_bytes, spare_files / 3));
+  const auto connections = static_cast<uint64_t>(budget.connections);
+  budget.transfers = connections * connection_bytes;
+  // With more, a fetcher would come back to each only after most servers have closed it.
+  const uint64_t most_kept = std::max(4096 * threads, connections);
+  budget.kept_connections =
+      at_most(static_cast<int>(most_kept), spare_files - std::min(spare_files, 2 * connections));
+  budget.kept_bytes = 50 * part;
+  budget.limit = memory;
 
   // The filter also gets what the connections leave.
-  budget.filter = 14 * part + 33 * part - std::min(33 * part, budget.transfers);
+  budget.filter = 14 * part + 26 * part - std::min(26 * part, budget.transfers);
   budget.cache = 4 * part;
   // More would slow a resume, which reads the memtables' URLs again, and an exit.
   budget.memtables = std::min(7 * part, 64 * mib);
   budget.payloads = 4 * part;
   budget.database = 3 * part;
+  budget.paging = part;
   budget.arrivals = 3 * part;
   budget.journal = std::min(3 * part, 16 * mib);
-  budget.windows = 3 * part;
-  budget.hosts = 5 * part;
+  budget.windows = 5 * part;
+  budget.hosts = 6 * part;
   budget.robots = 3 * part;
   budget.cookies = part;
   budget.walls = part;
   budget.recent_links = part;
-  budget.names = part;
+  budget.names = 2 * part;
+  budget.tls_sessions = 2 * part;
   budget.scope = 3 * part;
   budget.blocklist = 3 * part / 2;
   budget.bodies = 5 * part;
@@ -99,6 +108,8 @@ Budget divide_memory(const Settings& settings, const Machine& machine, PassKind 
   budget.windows = test_limit("windows", budget.windows);
   budget.arrivals = test_limit("arrivals", budget.arrivals);
   budget.hosts = test_limit("hosts", budget.hosts);
+  budget.kept_bytes = test_limit("kept", budget.kept_bytes);
+  budget.limit = test_limit("resident", budget.limit);
   return budget;
 }
 

@@ -11,7 +11,8 @@ namespace crawler::inline job {
 struct Budget {
   int threads = 0;
   int large_page_threads = 0;
-  int connections = 0;
+  int connections = 0;       // open requests
+  int kept_connections = 0;  // that stay open between requests
 
   // In bytes.
   size_t filter = 0;
@@ -20,6 +21,7 @@ struct Budget {
   size_t memtables = 0;
   size_t payloads = 0;  // the seen set of what is stored
   size_t database = 0;
+  size_t paging = 0;  // the pager's view of the database, and the hosts that are parked
   size_t arrivals = 0;
   size_t journal = 0;  // as much again is in the commit that is being written
   size_t windows = 0;
@@ -28,6 +30,7 @@ struct Budget {
   size_t cookies = 0;
   size_t walls = 0;
   size_t names = 0;
+  size_t tls_sessions = 0;
   size_t scope = 0;
   size_t blocklist = 0;  // as much again while it is read anew
   size_t bodies = 0;
@@ -35,7 +38,13 @@ struct Budget {
   size_t sent_links = 0;   // in a cluster
   size_t parcels = 0;      // likewise
   size_t fixed = 0;        // the process, its threads, and the large pages that they may be reading
-  size_t transfers = 0;    // of all the connections
+  size_t transfers = 0;    // of all the open requests
+
+  // The connections that are kept may have this much, their requests' share included. That is more
+  // than the rest leave when all are full, which few crawls bring about: then connections are
+  // closed.
+  size_t kept_bytes = 0;
+  size_t limit = 0;  // --memory
 };
 
 // What the settings ask of the machine.

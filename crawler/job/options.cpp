@@ -113,6 +113,8 @@ const auto options = std::to_array<Option>({
    [](Settings& s, Values v) { s.max_pages = count_limit(v); }, members_own},
   {{"max-pages-per-host", "N", "Fetch at most this many pages of each host", Form::value, "none"},
    [](Settings& s, Values v) { s.max_pages_per_host = count_limit(v); }, 0, Bearing::guesses},
+  {{"max-pages-per-site", "N", "The same for each registrable domain, with all its subdomains", Form::value, "none"},
+   [](Settings& s, Values v) { s.max_pages_per_site = count_limit(v); }, 0, Bearing::guesses},
   {{"max-depth", "N", "Go at most this many links from a seed, which has depth 0", Form::value, "none"},
    [](Settings& s, Values v) { if (!is_none(v)) s.max_depth = small_count(v, 0, INT32_MAX); }, 0, Bearing::guesses},
   {{"max-duration", "TIME", "Stop each run after this long", Form::value, "none"},

@@ -8,6 +8,7 @@
 #include "crawler/console/figures.h"
 #include "crawler/job/job_state.h"
 #include "crawler/job/stored_job.h"
+#include "crawler/job/url_ids.h"
 #include "crawler/read/find_rows.h"
 #include "crawler/read/job_captures.h"
 #include "crawler/read/link_reader.h"
@@ -50,6 +51,9 @@ std::string describe_state(const storage::UrlRow& url, storage::CrawlReader& dat
     host_pages += database.host(id).value_or(storage::HostRow()).pages;
   }
   if (host_pages >= settings.max_pages_per_host) return "queued, and past --max-pages-per-host";
+  if (database.pages_of_site(site_id(Url::parse(url.url).value(), job_key(database))) >=
+      settings.max_pages_per_site)
+    return "queued, and past --max-pages-per-site";
   if (database.counters()[storage::Counter::fetched] >= settings.max_pages) {
     return "queued, and past --max-pages";
   }

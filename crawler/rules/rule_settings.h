@@ -42,6 +42,7 @@ struct RuleSettings {
   bool follows_references = false;
   std::optional<uint32_t> max_depth;
   int64_t max_pages_per_host = 0;
+  int64_t max_pages_per_site = 0;
   std::vector<Network> allowed_networks;
   SecretSettings secrets;
 

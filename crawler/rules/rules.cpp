@@ -194,7 +194,9 @@ bool Rules::covers(const Url& url) const {
 
 bool Rules::is_crawled_whole(const Url& url) const {
   return settings_->include.empty() && !settings_->max_depth &&
-         settings_->max_pages_per_host == std::numeric_limits<int64_t>::max() && covers(url);
+         std::min(settings_->max_pages_per_host, settings_->max_pages_per_site) ==
+             std::numeric_limits<int64_t>::max() &&
+         covers(url);
 }
 
 std::optional<Refusal> Rules::judge(const Url& url, Role role) const {

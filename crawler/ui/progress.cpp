@@ -32,6 +32,20 @@ std::string describe_wait(const frontier::Progress& progress) {
       return "waiting for a turn at an address that many hosts share";
     case Bottleneck::connections:
       return fmt::format("waiting for answers: all {} --connections are in use", progress.open);
+    case Bottleneck::slow_hosts:
+      return fmt::format("waiting for slow hosts: {} open, and they get half of --connections",
+                         format_count(progress.open, "request"));
+    case Bottleneck::look_ups:
+      return "waiting for the name server: look-ups are paced by its answers";
+    case Bottleneck::handshakes:
+      return "limited by the CPU: new connections and their handshakes take what is left of it";
+    case Bottleneck::processor:
+      return "limited by the CPU: hosts are due, and every thread is busy";
+    case Bottleneck::memory:
+      return fmt::format("slowed to {} open, to stay within --memory",
+                         format_count(progress.open, "request"));
+    case Bottleneck::outage:
+      return "waiting for our own network or name server to come back";
     case Bottleneck::disk:
       return "waiting for the disk";
     case Bottleneck::cluster:

@@ -21,8 +21,15 @@ bool is_held_by_depth(const storage::Counters& counters, const Settings& setting
   return settings.max_depth && counters[Counter::deepest] > *settings.max_depth;
 }
 
-bool may_be_held_by_host(const storage::Counters& counters, const Settings& settings) {
-  return counters[Counter::fetched] >= settings.max_pages_per_host;
+// The limits for a host and for a site that the job has enough pages to have reached.
+std::vector<std::pair<std::string_view, int64_t>> limits_in_reach(const storage::Counters& counters,
+                                                                  const Settings& settings) {
+  std::vector<std::pair<std::string_view, int64_t>> limits = {
+      {"--max-pages-per-host", settings.max_pages_per_host},
+      {"--max-pages-per-site", settings.max_pages_per_site}};
+  std::erase_if(limits,
+                [&](const auto& limit) { return counters[Counter::fetched] < limit.second; });
+  return limits;
 }
 
 // Why URLs are still queued although there was nothing more to do.
@@ -33,10 +40,8 @@ std::string describe_leftovers(storage::CrawlReader& database, const Settings& s
     text += fmt::format("URLs past --max-depth {} stay queued until it is raised.\n",
                         *settings.max_depth);
   }
-  if (may_be_held_by_host(counters, settings)) {
-    text += fmt::format("URLs past --max-pages-per-host {} stay queued until it is raised.\n",
-                        settings.max_pages_per_host);
-  }
+  for (const auto& [flag, limit] : limits_in_reach(counters, settings))
+    text += fmt::format("URLs past {} {} stay queued until it is raised.\n", flag, limit);
   std::string examples;
   int count = 0;
   database.for_each_failed_try([&](const storage::PageRow& page) {
@@ -64,6 +69,8 @@ std::string describe_ending(const RunReport& report, storage::CrawlReader& datab
       return "Stopped at --max-duration.\n";
     case Stop::session_lost:
       return "Stopped, because the session is lost.\n" + describe_lost_session(database) + "\n";
+    case Stop::outage:
+      return "Stopped, because the outage did not end. No URL has failed for it.\n";
     case Stop::left:
       return "";
     case Stop::out_of_work:
@@ -180,8 +187,8 @@ std::string summarise(const RunReport& report, const storage::JobFolder& folder,
     if (report.stop == Stop::out_of_work && settings.job.empty()) {
       if (is_held_by_depth(counters, settings))
         text += fmt::format(" --max-depth {}", settings.max_depth.value_or(0) + 1);
-      if (may_be_held_by_host(counters, settings))
-        text += fmt::format(" --max-pages-per-host {}", 2 * settings.max_pages_per_host);
+      for (const auto& [flag, limit] : limits_in_reach(counters, settings))
+        text += fmt::format(" {} {}", flag, 2 * limit);
     }
     if (report.stop == Stop::asked && !settings.job.empty()) {
       text += fmt::format(

@@ -13,7 +13,7 @@ inline constexpr size_t max_stacked_codings = 3;
 
 // Memory does not grow with the body: a coding takes about 150 KiB for gzip and deflate, and a
 // window of at most 8 MiB for zstd and 16 MiB for br. The sink bounds the decoded size, by
-// returning false.
+// returning false. A decoder stays on one thread, since br's large windows are lent under a lock.
 //
 // Servers mislabel bodies, so a coding with an unknown name is skipped, as are gzip and zstd when
 // the body lacks their magic number.

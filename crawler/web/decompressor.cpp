@@ -6,7 +6,10 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <cstdlib>
+#include <mutex>
 #include <new>
+#include <utility>
 
 namespace crawler::inline web {
 namespace {
@@ -50,13 +53,22 @@ class Inflater final : public Decompressor {
   bool in_gzip_header_;
 };
 
-// Brotli's large windows are off by default, which leaves the 16 MiB of RFC 7932.
+// Brotli's large windows are off by default, which leaves the 16 MiB of RFC 7932. Its window grows
+// with the text, so few bodies need more than a small one. Those take turns, in the whole process.
 class BrotliDecompressor final : public Decompressor {
  public:
-  BrotliDecompressor() : state_(BrotliDecoderCreateInstance(nullptr, nullptr, nullptr)) {
+  BrotliDecompressor()
+      : state_(BrotliDecoderCreateInstance(
+            [](void* self, size_t size) {
+              return static_cast<BrotliDecompressor*>(self)->allocate(size);
+            },
+            [](void*, void* block) { std::free(block); }, this)) {
     if (!state_) throw std::bad_alloc();
   }
-  ~BrotliDecompressor() override { BrotliDecoderDestroyInstance(state_); }
+  ~BrotliDecompressor() override {
+    BrotliDecoderDestroyInstance(state_);
+    if (turn_) thread_has_the_turn = false;
+  }
 
   Step step(std::string_view& input, std::span<char> output) override {
     size_t unread = input.size();
@@ -72,6 +84,19 @@ class BrotliDecompressor final : public Decompressor {
   }
 
  private:
+  void* allocate(size_t size) {
+    constexpr size_t small_window = (2 << 20) + 1024;
+    if (size > small_window && !turn_) {
+      // Brotli within brotli, both large, is no honest body.
+      if (std::exchange(thread_has_the_turn, true)) return nullptr;
+      turn_.lock();
+    }
+    return std::malloc(size);
+  }
+
+  static inline std::mutex large_window;
+  static inline thread_local bool thread_has_the_turn = false;
+  std::unique_lock<std::mutex> turn_{large_window, std::defer_lock};
   BrotliDecoderState* state_;
 };
 

@@ -240,6 +240,7 @@ XmlSitemapParser::Role XmlSitemapParser::open_root(std::string_view name, const 
   if (equals_any(ascii_lower(name), {"urlset", "sitemapindex"})) format_ = Format::sitemap;
   if (equals_any(name, {"rss", "RDF", "feed"})) format_ = Format::feed;
   stopped_ = format_ == Format::unknown;
+  if (stopped_) XML_StopParser(expat_, XML_FALSE);
   recognised_ = format_ == Format::sitemap || name == "rss";
   for (; name == "feed" && *attributes; attributes += 2) {
     recognised_ |=

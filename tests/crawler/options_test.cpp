@@ -84,14 +84,14 @@ TEST(Options, EachIsInTheReference) {
 TEST(Budget, ItsSharesNeverAddUpToMoreThanTheMemory) {
   // A new share must be added here, or this does not compile.
   const auto total_of = [](const Budget& budget) {
-    const auto& [threads, large_page_threads, connections, filter, cache, recent_links, memtables,
-                 payloads, database, arrivals, journal, windows, hosts, robots, cookies, walls,
-                 names, scope, blocklist, bodies, comparisons, sent_links, parcels, fixed,
-                 transfers] = budget;
+    const auto& [threads, large_page_threads, connections, kept_connections, filter, cache,
+                 recent_links, memtables, payloads, database, paging, arrivals, journal, windows,
+                 hosts, robots, cookies, walls, names, tls_sessions, scope, blocklist, bodies,
+                 comparisons, sent_links, parcels, fixed, transfers, kept_bytes, limit] = budget;
     // Comparisons borrow half of the 24 MiB of each thread for large pages, which `fixed` has.
     const size_t borrowed = static_cast<size_t>(large_page_threads) * (12 << 20);
-    return filter + cache + recent_links + memtables + payloads + database + arrivals +
-           2 * journal + windows + hosts + robots + cookies + walls + names + scope +
+    return filter + cache + recent_links + memtables + payloads + database + paging + tls_sessions +
+           arrivals + 2 * journal + windows + hosts + robots + cookies + walls + names + scope +
            2 * blocklist + bodies + comparisons - borrowed + sent_links + parcels + fixed +
            transfers;
   };

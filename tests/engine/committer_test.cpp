@@ -20,7 +20,7 @@ class Commit : public Rig {
   void commit(const std::function<void()>& also = {}) {
     Committer{*database, *warcs, shared->journal, shared->frontier, shared->store, *seen}.commit(
         also);
-    shared->frontier.page(*database, Clock::now());
+    shared->frontier.page(*queues, Clock::now());
   }
   storage::Row add_link(const std::string& target) {
     return LinkIntake(*shared).add_neighbour(site.url(target), nullptr, {1, 1}).row;

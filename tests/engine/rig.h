@@ -30,7 +30,8 @@ class Rig : public Test {
                    [this](int) { wake_fetcher(); });
     LinkIntake(*shared).add_neighbour(site.url(), nullptr, {});
     shared->frontier.end_seeding();
-    shared->frontier.page(*database, Clock::now());
+    queues.emplace(folder.database(), database->queues());
+    shared->frontier.page(*queues, Clock::now());
   }
 
   frontier::Lease next_lease() {
@@ -46,6 +47,7 @@ class Rig : public Test {
   JobPlan plan;
   Budget budget;
   std::unique_ptr<storage::CrawlDatabase> database;
+  std::optional<storage::QueueReader> queues;
   std::unique_ptr<dedup::Admissions> seen;
   std::function<void()> wake_fetcher = [] {};
   std::optional<Shared> shared;

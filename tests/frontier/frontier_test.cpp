@@ -1,108 +1,11 @@
-// The frontier and its journal over a real database, with a clock that the tests move.
-#include "frontier/frontier.h"
-
-#include <gmock/gmock.h>
-
+// One host's queue and pace, and paging under random blows.
 #include <map>
 #include <random>
 
-#include "crawler/commit/journal.h"
-#include "tests/support/files.h"
+#include "tests/frontier/rig.h"
 
 namespace frontier {
 namespace {
-
-using namespace std::chrono_literals;
-using storage::Counter;
-using storage::HostId;
-using testing::ElementsAre;
-using testing::IsEmpty;
-
-class Rig {
- public:
-  Rig() {
-    storage::CrawlDatabase::create(folder_ / "db");
-    database.emplace(folder_ / "db");
-  }
-
-  // As a new run, from what was committed.
-  void open(Politeness politeness) {
-    policy.politeness = [politeness](std::string_view) { return politeness; };
-    policy.started = now;
-    policy.started_on_wall =
-        storage::WallTime(std::chrono::floor<std::chrono::milliseconds>(now - Time()));
-    ++policy.run;
-    frontier.emplace(policy, database->counters(), Frontier::Wakers{[](int) {}, [] {}});
-    journal.emplace(*frontier, bell_, database->counters(), 16 << 20);
-    frontier->end_seeding();
-  }
-
-  void add(HostId host, const std::string& url, uint32_t depth = 0) {
-    journal->add_url({.host = host, .url = url, .depth = depth});
-  }
-
-  Ending commit() {
-    const storage::Batch batch = journal->take();
-    database->transaction([&] {
-      database->write(batch);
-      database->write(batch.counters);
-    });
-    frontier->committed(batch, {});
-    frontier->page(*database, now);
-    return journal->ending();
-  }
-
-  // Sends every request that may start now.
-  std::vector<std::string> send() {
-    std::vector<std::string> urls;
-    std::vector<Lease> leases;
-    do {
-      leases.clear();
-      frontier->page(*database, now);
-      if (journal->ending() == Ending::none)
-        frontier->page(*database, now);  // It may go a level deeper.
-      frontier->lease(0, now, leases);
-      for (Lease& lease : leases) {
-        if (address != 0 && !frontier->claim_address(lease, address)) {
-          frontier->put_back(std::move(lease), now);
-          continue;
-        }
-        frontier->request_sent(lease, crawl_delay, now);
-        urls.push_back(lease.task.url.url);
-        open_requests.push_back(std::move(lease));
-      }
-    } while (!leases.empty());
-    return urls;
-  }
-
-  void answer(Feedback feedback = {}) {
-    for (Lease& lease : std::exchange(open_requests, {})) {
-      if (!frontier->end_request(lease, feedback, now)) continue;
-      const auto outcome = feedback.kind == Feedback::answered ? storage::Outcome::fetched
-                                                               : storage::Outcome::failed;
-      journal->finish(std::move(lease), {.result = {.outcome = outcome}}, {}, now);
-    }
-  }
-
-  std::vector<std::string> send_after(Duration wait) {
-    now += wait;
-    return send();
-  }
-
- private:
-  tests::ScratchFolder folder_;
-  crawler::Doorbell bell_;
-
- public:
-  Policy policy;
-  Time now = Time() + 1000h;
-  Duration crawl_delay{};
-  uint64_t address = 0;
-  std::optional<storage::CrawlDatabase> database;
-  std::optional<frontier::Frontier> frontier;
-  std::optional<crawler::Journal> journal;
-  std::vector<Lease> open_requests;
-};
 
 class Queue : public testing::Test, public Rig {};
 
@@ -187,7 +90,7 @@ TEST_F(Queue, ADeadTwinDoesNotHoldUpTheSchemeThatWorks) {
 }
 
 TEST_F(Queue, HostsOnOneAddressShareItsPlacesUntilTheDelayHasPassed) {
-  address = 9;
+  address_of = [](HostId) { return 9; };
   open({1s, 1});
   for (HostId host = 0; host < 40; host += 2) add(host, "page");
   EXPECT_EQ(send().size(), 8U);
@@ -228,14 +131,15 @@ TEST_F(Queue, FinishesEachDepthBeforeTheNextAndParksTheRest) {
 
 // Far more hosts and URLs than fit in memory, with commits, failures and crashes at random.
 TEST(Paging, EveryUrlIsFinishedExactlyOnceAndPolitely) {
-  for (unsigned seed = 1; seed <= 12; ++seed) {
+  for (unsigned seed = 1; seed <= 15; ++seed) {
     std::mt19937 random(seed);
     Rig rig;
     rig.policy.most_hosts = 4 + random() % 12;
     rig.policy.window_bytes = random() % 20'000;
     rig.policy.retries = 100;
     if (seed % 3 == 0) rig.policy.max_depth = 1000;
-    rig.address = seed % 2;
+    rig.address_of = [seed](HostId) { return seed % 2 * 9; };
+    if (seed % 5 == 0) rig.capacity.keeping = Capacity::Keeping::as_many;
     const Politeness politeness{seed % 4 == 0 ? 0ms : 30ms, 1 + static_cast<int>(seed % 3)};
     rig.open(politeness);
     rig.add(0, "seed");

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "storage/crawl_database.h"
+#include "storage/queue_reader.h"
 #include "tests/support/files.h"
 
 namespace storage {
@@ -13,6 +14,7 @@ TEST(HostQueues, AgreeWithAPlainSetThroughFilingsAndRestarts) {
   const tests::ScratchFolder scratch;
   CrawlDatabase::create(scratch / "db");
   std::optional<CrawlDatabase> database;
+  std::optional<QueueReader> reader;
   std::mt19937 random(1);
   std::set<QueueKey> queued;
   std::vector<QueueKey> finished;
@@ -23,7 +25,13 @@ TEST(HostQueues, AgreeWithAPlainSetThroughFilingsAndRestarts) {
   };
 
   for (int round = 0; round < 100; ++round) {
-    if (round % 7 == 0) database.emplace(scratch / "db").queues().set_memory(4000);
+    if (round % 7 == 0) {
+      reader.reset();
+      database.emplace(scratch / "db").queues().set_memory(4000);
+      reader.emplace(scratch / "db", database->queues());
+    }
+    const Row last_row = counters[Counter::seen];
+    const std::set<QueueKey> before = queued;
     Batch batch;
     for (int i = 0; i < 40; ++i) {
       const auto host = static_cast<HostId>(random() % 9) - 4;
@@ -50,22 +58,37 @@ TEST(HostQueues, AgreeWithAPlainSetThroughFilingsAndRestarts) {
       queued.insert(queue_key(url));
       database->write(counters);
       if (round % 31 == 30) database->queues().file_all();
+
+      // Halfway through a commit, the reader sees nothing new, and all that stays as it was.
+      reader->snapshot(last_row, [&] {
+        std::set<QueueKey> seen;
+        for (HostId host = -5; host <= 5; ++host)
+          seen.insert_range(reader->front(host, UINT32_MAX, 9999));
+        EXPECT_TRUE(std::ranges::includes(before, seen));
+        for (const QueueKey& key : before) {
+          const bool was_touched =
+              std::ranges::contains(batch.pages, key.row, &Page::row) || key == deep;
+          EXPECT_TRUE(was_touched || seen.contains(key));
+        }
+      });
     });
 
     ASSERT_THAT(CrawlReader(scratch / "db").inconsistencies(), testing::IsEmpty());
-    for (HostId host = -5; host <= 5; ++host) {
-      auto next = queued.lower_bound({host});
-      ASSERT_EQ(database->queues().first_from(host),
-                next == queued.end() ? std::nullopt : std::optional(*next));
-      for (const uint32_t max_depth : {2U, UINT32_MAX}) {
-        std::vector<QueueKey> front;
-        for (auto key = next; key != queued.end() && key->host == host && front.size() < 50;
-             ++key) {
-          if (database->url(key->row)->depth <= max_depth) front.push_back(*key);
+    reader->snapshot(counters[Counter::seen], [&] {
+      for (HostId host = -5; host <= 5; ++host) {
+        auto next = queued.lower_bound({host});
+        ASSERT_EQ(reader->first_from(host),
+                  next == queued.end() ? std::nullopt : std::optional(*next));
+        for (const uint32_t max_depth : {2U, UINT32_MAX}) {
+          std::vector<QueueKey> front;
+          for (auto key = next; key != queued.end() && key->host == host && front.size() < 50;
+               ++key) {
+            if (database->url(key->row)->depth <= max_depth) front.push_back(*key);
+          }
+          ASSERT_EQ(reader->front(host, max_depth, 50), front);
         }
-        ASSERT_EQ(database->queues().front(host, max_depth, 50), front);
       }
-    }
+    });
   }
 }
 

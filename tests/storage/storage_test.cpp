@@ -184,7 +184,6 @@ TEST(CrawlDatabase, NoticesCountersThatTheTablesContradict) {
   database.write(batch);
   database.write(batch.counters);
   EXPECT_THAT(database.inconsistencies(), testing::IsEmpty());
-  EXPECT_EQ(database.queues().front(1, 0, 1000).size(), 34U);
 
   ++batch.counters[Counter::fetched];
   database.write(batch.counters);

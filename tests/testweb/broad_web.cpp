@@ -39,12 +39,14 @@ BroadWeb::BroadWeb(const Options& options)
   dns_.answer_others_with([this](const std::string& name) { return look_up(name); });
 }
 
+std::string BroadWeb::url(Kind kind, std::uint32_t number) const {
+  return fmt::format("http://{}-{}.test:{}/", kind_names.at(static_cast<std::size_t>(kind)), number,
+                     kind == Kind::refusing ? 1 : server_.port());
+}
+
 std::string BroadWeb::seeds(Kind kind, std::uint32_t count) const {
   std::string lines;
-  for (std::uint32_t number = 0; number < count; ++number) {
-    lines += fmt::format("http://{}-{}.test:{}/\n", kind_names.at(static_cast<std::size_t>(kind)),
-                         number, kind == Kind::refusing ? 1 : server_.port());
-  }
+  for (std::uint32_t number = 0; number < count; ++number) lines += url(kind, number) + '\n';
   return lines;
 }
 
@@ -67,7 +69,6 @@ Reply BroadWeb::answer(const Request& request) {
 }
 
 DnsServer::Verdict BroadWeb::look_up(const std::string& name) {
-  ++dns_questions_;
   if (const Dns state = dns_state_; state != Dns::up)
     return {.is_ignored = state == Dns::silent, .fails = state == Dns::failing};
   const std::optional<Host> host = host_named(name);
@@ -75,7 +76,7 @@ DnsServer::Verdict BroadWeb::look_up(const std::string& name) {
   // Each kind has a million addresses to itself.
   constexpr std::uint32_t addresses = 1 << 20;
   const std::uint32_t place = host->kind == Kind::crowded ? 0 : host->number % addresses;
-  return {.address = host_address(static_cast<std::uint32_t>(host->kind) * addresses + place),
+  return {.address = host_address((static_cast<std::uint32_t>(host->kind) + 1) * addresses + place),
           .is_ignored = host->kind == Kind::silent};
 }
 

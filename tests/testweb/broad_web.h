@@ -30,13 +30,14 @@ class BroadWeb {
   };
   explicit BroadWeb(const Options& options);
 
-  // The home pages of `count` hosts of a kind, a line for each.
+  // The home page of a host.
+  std::string url(Kind kind, std::uint32_t number) const;
+  // Those of the first `count` hosts of a kind, a line for each.
   std::string seeds(Kind kind, std::uint32_t count) const;
   std::string dns_address() const { return dns_.address(); }
 
   // Each request for a page of a sound site counts.
   std::uint64_t sound_pages_served() const { return sound_pages_; }
-  std::uint64_t dns_questions() const { return dns_questions_; }
   // While DNS is down, every question gets SERVFAIL, or no answer at all.
   enum class Dns { up, failing, silent };
   void set_dns(Dns state) { dns_state_ = state; }
@@ -47,7 +48,6 @@ class BroadWeb {
 
   const Handler site_;
   std::atomic<std::uint64_t> sound_pages_ = 0;
-  std::atomic<std::uint64_t> dns_questions_ = 0;
   std::atomic<Dns> dns_state_ = Dns::up;
   std::uint32_t subdomains_ = 0;
   DnsServer dns_;

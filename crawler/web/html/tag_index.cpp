@@ -5,7 +5,7 @@
 
 #include "crawler/web/html/name_filter.h"
 
-// Highway compiles this file once for each instruction set, and picks one at run time.
+// Highway compiles this file once for each instruction set.
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "crawler/web/html/tag_index.cpp"
 #include <hwy/foreach_target.h>
@@ -122,13 +122,33 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace crawler::inline web {
 
-HWY_EXPORT(find_stops);
+// Highway's own dispatch needs its shared library, which spends 4 ms of every start on calibrating
+// a timer.
+std::vector<TagIndex::Finder> TagIndex::usable_finders() {
+  std::vector<Finder> finders;
+#if HWY_ARCH_X86
+  __builtin_cpu_init();
+#endif
+#if HWY_TARGETS & HWY_AVX3
+  if (__builtin_cpu_supports("x86-64-v4")) finders.push_back(&N_AVX3::find_stops);
+#endif
+#if HWY_TARGETS & HWY_AVX2
+  if (__builtin_cpu_supports("x86-64-v3")) finders.push_back(&N_AVX2::find_stops);
+#endif
+#if HWY_TARGETS & HWY_SSSE3
+  if (__builtin_cpu_supports("ssse3")) finders.push_back(&N_SSSE3::find_stops);
+#endif
+  finders.push_back(&HWY_STATIC_DISPATCH(find_stops));
+  return finders;
+}
+
+TagIndex::Finder TagIndex::finder = usable_finders().front();
 
 void TagIndex::build(std::string_view bytes) {
   const std::size_t usable = bytes.size() - (least_bytes - block_bytes);
   size = std::min(window_bytes, usable - usable % block_bytes);
   const auto* const first = reinterpret_cast<const std::uint8_t*>(bytes.data());
-  HWY_DYNAMIC_DISPATCH(find_stops)(first, size, stops.data());
+  finder(first, size, stops.data());
 }
 
 }  // namespace crawler::inline web

@@ -11,6 +11,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
+#include <vector>
 
 namespace crawler::inline web {
 
@@ -33,6 +34,12 @@ struct TagIndex {
    private:
     std::uint32_t bits_;
   };
+
+  // The same work in each instruction set that this processor has, the fastest first. That one is
+  // used, unless a test chooses another.
+  using Finder = void (*)(const std::uint8_t* bytes, std::size_t size, Stop* out);
+  static std::vector<Finder> usable_finders();
+  static Finder finder;
 
   // Indexes the start of `bytes`, which begin between tags and number at least least_bytes.
   void build(std::string_view bytes);

@@ -1,11 +1,11 @@
 // The scanner against the public suites, against Gumbo, and against itself under other chunkings.
 #include <gtest/gtest.h>
-#include <hwy/targets.h>
 
 #include <nlohmann/json.hpp>
 #include <random>
 
 #include "crawler/web/html/charset.h"
+#include "crawler/web/html/tag_index.h"
 #include "crawler/web/html/transcoder.h"
 #include "tests/support/files.h"
 #include "tests/web/html/gumbo_reference.h"
@@ -149,8 +149,8 @@ TEST(TagSoup, LosesNoLinkWhereOnlyATreeCouldTell) {
 
 TEST(TagSoup, ScansAlikeUnderAnyChunkingAndInstructionSet) {
   std::mt19937 random(3);
-  for (const std::int64_t target : hwy::SupportedAndGeneratedTargets()) {
-    hwy::SetSupportedTargetsForTest(target);
+  for (const TagIndex::Finder finder : TagIndex::usable_finders()) {
+    TagIndex::finder = finder;
     for (const Pieces* pieces : {&syntax_pieces, &tree_pieces}) {
       for (std::string& page : tag_soup(*pieces, 200, random())) {
         // Past the bytes that are buffered for sniffing, and across the end of an index window.
@@ -161,7 +161,7 @@ TEST(TagSoup, ScansAlikeUnderAnyChunkingAndInstructionSet) {
       }
     }
   }
-  hwy::SetSupportedTargetsForTest(0);
+  TagIndex::finder = TagIndex::usable_finders().front();
 }
 
 TEST_F(Suites, TreeConstructionInputsLoseNoLink) {
