@@ -131,9 +131,10 @@ bool Frontier::must_give_way(Lease& lease, Time now) {
   }
   // The last few that are free would soon be gone.
   const bool are_scarce = open_ >= most_open() - most_open() / 4;
-  const bool others_need_one =
-      schedule_.census().live > schedule_.census().slow + static_cast<size_t>(open_ - slow_open_);
-  if (!are_scarce || !others_need_one) return false;
+  const auto has_hosts = [&](Need need) { return schedule_.lines().first_live(need) != nullptr; };
+  if (!are_scarce ||
+      std::ranges::none_of(std::array{Need::nothing, Need::connection, Need::address}, has_hosts))
+    return false;
   ++schedule_.at(lease.task.url.host).times_cut;
   return true;
 }

@@ -70,11 +70,12 @@ struct Host {
   size_t held = 0;  // rows of the queue that are in memory, from the window until their commit
 
   storage::Row last_left_out =
-      0;                     // the latest row that is not held, which may not be committed yet
-  int64_t saved_in = 0;      // the number of the batch that has its last change
-  bool more_on_disk = true;  // the queue may have rows that are not held
-  bool was_reached = false;  // some request of the job has been sent to it
-  bool turn_taken = false;   // see Lease::holds_turn
+      0;                      // the latest row that is not held, which may not be committed yet
+  int64_t saved_in = 0;       // the number of the batch that has its last change
+  bool more_on_disk = true;   // the queue may have rows that are not held
+  bool was_reached = false;   // some request of the job has been sent to it
+  bool was_recalled = false;  // from being parked, when its turn came
+  bool turn_taken = false;    // see Lease::holds_turn
 
   int open = 0;        // requests
   int unfinished = 0;  // leases

@@ -143,6 +143,9 @@ void Pager::page(storage::QueueReader& database, Lock& lock, Time now, Time sett
   const bool has_commit = news_.batches > 0;
   if (has_commit || !news_.changed_queues.empty()) take_in_news();
   if (has_commit) {
+    lock.unlock();
+    database.snapshot(committed_, [] {});  // It lets go of the arrivals that have been filed.
+    lock.lock();
     trim_windows();
     make_room(now, settled);
   }
@@ -153,6 +156,7 @@ void Pager::page(storage::QueueReader& database, Lock& lock, Time now, Time sett
          parking_.recall(lock, now, must_sweep() ? (room + 1) / 2 : room, must_sweep())) {
       Host& recalled = host(parked.host);
       adopt(recalled, parked);
+      recalled.was_recalled = true;
       schedule_.update(recalled);
     }
     parking_.recalled();

@@ -15,9 +15,13 @@ constexpr Duration long_wait = 10s;
 // A host that waits for a time is back this much before it.
 constexpr Duration lead = 1s;
 // So many hosts stay in memory in the line at an address.
-constexpr size_t usual_line = 32;
+size_t usual_line(const Policy& policy) {
+  return std::clamp<size_t>(policy.most_hosts / 4, 1, 32);
+}
 // While others are parked for its address, a host goes behind them after this many requests.
 constexpr int requests_in_a_turn = 64;
+// However long its line has grown, it gets this many.
+constexpr int requests_after_a_recall = 4;
 
 }  // namespace
 
@@ -28,9 +32,10 @@ bool Parking::park(const Host& host, Time now, bool others_need_room) {
   if (host.pace.ready_at() > now + long_wait) {
     waiting.line = until_a_time;
     waiting.place = host.pace.ready_at().time_since_epoch().count();
+  } else if (host.was_recalled && host.served < (host.listed.slow ? 1 : requests_after_a_recall)) {
+    return false;
   } else if (host.place_at_address &&
-             (schedule_.addresses().line_length(host.address) >
-                  std::min(usual_line, policy_.most_hosts / 4) ||
+             (schedule_.addresses().line_length(host.address) > usual_line(policy_) ||
               (host.served >= requests_in_a_turn && room_.lines().contains(waiting.address)))) {
     waiting.line = waiting.address;
   } else if (host.listed.slow && census.slow > policy_.most_hosts / 8) {
@@ -61,7 +66,7 @@ int64_t Parking::wanted_from(int64_t line, bool others_need_room) const {
       return up_to(policy_.most_hosts / (others_need_room ? 2 : 1), census.of_large_sites);
     default:
       const size_t length = schedule_.addresses().line_length(static_cast<uint64_t>(line));
-      return length > AddressGate::short_line ? 0 : static_cast<int64_t>(usual_line - length);
+      return length > AddressGate::short_line ? 0 : up_to(usual_line(policy_), length);
   }
 }
 

@@ -12,12 +12,14 @@ class Patience {
   // For a request that is granted now.
   Duration with(const Host& host) const {
     using namespace std::chrono_literals;
-    return std::max({Duration(500ms), 8 * median_, 3 * host.pace.latency()}) * (1 + host.times_cut);
+    return std::max({Duration(500ms), times_the_median * median_, 3 * host.pace.latency()}) * (1 + host.times_cut);
   }
 
-  // While no later request is answered either, the delay may be ours, and it gets longer.
+  // The delay may be our own, or the network's, if all requests have become slower meanwhile or no
+  // later one has been answered.
   bool has_run_out(const Lease& lease, Time now) const {
-    return now - lease.granted > lease.patience * (latest_answered_ > lease.granted ? 1 : 3);
+    const Duration patience = std::max(lease.patience, times_the_median * median_);
+    return now - lease.granted > patience * (latest_answered_ > lease.granted ? 1 : 3);
   }
 
   void note_answer(const Lease& lease, Time now) {
@@ -28,6 +30,8 @@ class Patience {
   }
 
  private:
+  static constexpr int times_the_median = 8;
+
   Duration median_ = std::chrono::milliseconds(100);
   Time latest_answered_;  // when that request was granted
 };

@@ -93,15 +93,21 @@ bool HostQueues::remove(const QueueKey& key) {
                            key.rank, key.row) != 0;
   }
   const std::lock_guard lock(mutex_);
-  constexpr ptrdiff_t most_searched_one_by_one = 1000;
   const auto is_it = [&](const Arrival& next) { return !next.has_left && key_of(next) == key; };
-  auto found = arrival_from(key);
-  if (found == arrivals_.end() || !is_it(*found)) {
+  const auto is_at = [&](Arrivals::iterator place) {
+    return place != arrivals_.end() && is_it(*place);
+  };
+  // The latest are still in the order of their rows.
+  const Row from_the_end = arrivals_.empty() ? 0 : key_of(arrivals_.back()).row - key.row + 1;
+  auto found = arrivals_.end() - std::clamp<Row>(from_the_end, 0, std::ssize(arrivals_) - sorted_);
+  if (!is_at(found)) found = arrival_from(key);
+  if (!is_at(found)) {
+    constexpr ptrdiff_t most_searched_one_by_one = 1000;
     const bool sorts = std::ssize(arrivals_) - sorted_ > most_searched_one_by_one;
     if (sorts) sort();
-    found = std::find_if(sorts ? arrival_from(key) : arrivals_.begin() + sorted_, arrivals_.end(),
-                         is_it);
-    if (found == arrivals_.end()) return false;
+    found = sorts ? arrival_from(key)
+                  : std::find_if(arrivals_.begin() + sorted_, arrivals_.end(), is_it);
+    if (!is_at(found)) return false;
   }
   found->has_left = true;
   return true;
@@ -131,24 +137,29 @@ void HostQueues::file(size_t at_least) {
     marks_.filing_through = connection_.number(last_row);
     marks_.filing_host = std::numeric_limits<HostId>::min();
   }
+  const auto is_due = [&](const Arrival& arrival) {
+    const Row row = key_of(arrival).row;
+    return !arrival.has_left && row > marks_.filed_through && row <= marks_.filing_through;
+  };
   // A piece at a time, so that the lock is free while SQLite works.
   constexpr size_t piece = 1024;
   std::vector<QueueKey> keys;
   size_t filed = 0;
   for (std::optional<QueueKey> from = QueueKey{marks_.filing_host}; from; keys.clear()) {
     std::unique_lock lock(mutex_);
-    sort();
+    // Otherwise the sorting is left to the reader.
+    if (filed == 0 && std::any_of(arrivals_.begin() + sorted_, arrivals_.end(), is_due)) sort();
+    const auto end = arrivals_.begin() + sorted_;
     auto next = arrival_from(*std::exchange(from, std::nullopt));
-    for (; next != arrivals_.end() && !from; ++next) {
+    for (; next != end && !from; ++next) {
       const QueueKey key = key_of(*next);
       if (std::exchange(marks_.filing_host, key.host) != key.host && filed >= at_least) break;
-      if (next->has_left || key.row <= marks_.filed_through || key.row > marks_.filing_through)
-        continue;
+      if (!is_due(*next)) continue;
       ++filed;
       keys.push_back(key);
       if (keys.size() == piece) from = {key.host, key.rank, key.row + 1};
     }
-    if (!from && next == arrivals_.end()) marks_.filed_through = marks_.filing_through;
+    if (!from && next == end) marks_.filed_through = marks_.filing_through;
     lock.unlock();
     insert<QueueKey>(connection_, keys);
   }

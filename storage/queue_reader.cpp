@@ -26,6 +26,7 @@ void QueueReader::snapshot(Row last_row, const std::function<void()>& read) {
   {
     const std::lock_guard lock(queues_.mutex_);
     queues_.catch_up();
+    queues_.sort();
   }
   last_row_ = last_row;
   connection_.run("BEGIN");

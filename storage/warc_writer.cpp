@@ -6,6 +6,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include <ranges>
 #include "storage/set_aside.h"
 #include "storage/warc_encoder.h"
 
@@ -26,7 +27,7 @@ void require_committed_length(const fs::path& folder, const WarcRow& warc) {
 }
 
 WarcWriter::WarcWriter(Options options, const std::vector<WarcRow>& committed)
-    : options_(std::move(options)) {
+    : options_(std::move(options)), warcinfo_space_(options_.folder, Spool::most_in_memory) {
   std::set<std::string> named;
   for (const WarcRow& warc : committed) {
     require_committed_length(options_.folder, warc);
@@ -52,63 +53,65 @@ WarcWriter::WarcWriter(Options options, const std::vector<WarcRow>& committed)
   if (!committed.empty()) current_.id = committed.back().id;
 }
 
-std::vector<WarcRow> WarcWriter::write(Batch& batch) {
-  for (const Spool& records : batch.other_records) append(records);
+std::vector<WarcRow> WarcWriter::place(Batch& batch) {
+  for (Spool& records : batch.other_records) place(std::exchange(records, {}));
   for (Page& page : batch.pages) {
-    if (page.records.size() > 0) page.result.place = append(std::exchange(page.records, {}));
+    if (page.records.size() > 0) page.result.place = place(std::exchange(page.records, {}));
   }
-  sync();
-  return std::exchange(changed_, {});
+  return placed_ | std::views::transform(&Appendix::file) | std::ranges::to<std::vector>();
 }
 
-WarcPlace WarcWriter::append(const Spool& records) {
-  if (!file_ || current_.length >= options_.file_size) open_next_file();
-  const WarcPlace place{current_.id, current_.length, records.size()};
-  buffer(records);
-  return place;
+WarcPlace WarcWriter::place(Spool records) {
+  const auto add = [this](Spool more) {
+    if (placed_.empty() || placed_.back().file.id != current_.id)
+      placed_.push_back({current_, current_.length});
+    placed_.back().file.length = current_.length += more.size();
+    placed_.back().records.push_back(std::move(more));
+  };
+  if (current_.name.empty() || current_.length >= options_.file_size) {
+    const int64_t id = current_.id + 1;
+    current_ = {id, fmt::format("{}-{:05}.warc.gz", options_.prefix, id), 0};
+    Spool warcinfo(warcinfo_space_);
+    WarcEncoder().encode_warcinfo(current_.name, options_.warcinfo, warcinfo);
+    add(std::move(warcinfo));
+  }
+  const WarcPlace where{current_.id, current_.length, records.size()};
+  add(std::move(records));
+  return where;
 }
 
-void WarcWriter::buffer(const Spool& records) {
+void WarcWriter::write() {
+  for (Appendix& appendix : std::exchange(placed_, {})) write(appendix);
+}
+
+void WarcWriter::write(Appendix& appendix) {
+  if (appendix.offset == 0) {
+    file_ = File::create(options_.folder / appendix.file.name);
+    sync_folder(options_.folder);
+  }
+  const auto put = [&](std::string_view bytes) {
+    file_->write_at(appendix.offset, bytes);
+    appendix.offset += bytes.size();
+  };
   constexpr size_t buffer_size = 256 << 10;
-  records.read([&](std::string_view bytes) {
-    if (buffer_.size() + bytes.size() > buffer_size) flush();
-    if (bytes.size() < buffer_size) {
-      buffer_ += bytes;
-    } else {
-      file_->write_at(written_, bytes);
-      written_ += bytes.size();
-    }
-    return true;
-  });
-  current_.length += records.size();
-}
-
-void WarcWriter::open_next_file() {
-  sync();
-  const int64_t id = current_.id + 1;
-  current_ = {id, fmt::format("{}-{:05}.warc.gz", options_.prefix, id), 0};
-  file_ = File::create(options_.folder / current_.name);
-  written_ = synced_ = 0;
-  sync_folder(options_.folder);
-
-  SpoolSpace space(options_.folder, Spool::most_in_memory);
-  Spool warcinfo(space);
-  WarcEncoder().encode_warcinfo(current_.name, options_.warcinfo, warcinfo);
-  buffer(warcinfo);
-}
-
-void WarcWriter::flush() {
-  file_->write_at(written_, buffer_);
-  written_ += buffer_.size();
+  for (Spool& records : appendix.records) {
+    // Each gives its memory back as soon as it is copied.
+    std::exchange(records, {}).read([&](std::string_view bytes) {
+      if (buffer_.size() + bytes.size() > buffer_size) {
+        put(buffer_);
+        buffer_.clear();
+      }
+      if (bytes.size() < buffer_size) {
+        buffer_ += bytes;
+      } else {
+        put(bytes);
+      }
+      return true;
+    });
+  }
+  put(buffer_);
   buffer_.clear();
-}
-
-void WarcWriter::sync() {
-  if (synced_ == current_.length) return;
-  flush();
   file_->sync();
-  synced_ = current_.length;
-  changed_.push_back(current_);
 }
 
 }  // namespace storage

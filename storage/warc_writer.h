@@ -1,4 +1,4 @@
-// Appends records to a job's WARC files. Only the commit loop uses it.
+// Appends records to a job's WARC files. Its calls follow one another, on any threads.
 #pragma once
 
 #include <filesystem>
@@ -30,25 +30,30 @@ class WarcWriter {
 
   uint64_t bytes_set_aside() const { return bytes_set_aside_; }
 
-  // Appends a batch's records, notes in each page where they went, and syncs them. Returns the
-  // files that changed, for the transaction that commits the batch.
-  std::vector<WarcRow> write(Batch& batch);
+  // Takes a batch's records, and notes in each page where they will be. Returns the files that
+  // change, for the transaction that commits the batch.
+  std::vector<WarcRow> place(Batch& batch);
+  // Appends the records that have been placed, and syncs them. Only then may that transaction
+  // commit.
+  void write();
 
  private:
-  WarcPlace append(const Spool& records);
-  void buffer(const Spool& records);
-  void open_next_file();
-  void flush();
-  void sync();
+  struct Appendix {
+    WarcRow file;  // as it will be
+    uint64_t offset = 0;
+    std::vector<Spool> records;
+  };
+
+  WarcPlace place(Spool records);
+  void write(Appendix& appendix);
 
   Options options_;
   uint64_t bytes_set_aside_ = 0;
-  WarcRow current_;  // its length includes the buffer
+  SpoolSpace warcinfo_space_;
+  WarcRow current_;  // with all that has been placed; it has no name until this run has a file
+  std::vector<Appendix> placed_;
   std::optional<File> file_;
   std::string buffer_;
-  uint64_t written_ = 0;
-  uint64_t synced_ = 0;
-  std::vector<WarcRow> changed_;
 };
 
 }  // namespace storage

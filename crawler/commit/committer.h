@@ -4,6 +4,7 @@
 
 #include "crawler/commit/journal.h"
 #include "crawler/commit/originals.h"
+#include "crawler/commit/side_thread.h"
 #include "storage/site_store.h"
 #include "storage/warc_writer.h"
 
@@ -17,10 +18,12 @@ struct Committer {
   storage::SiteStore& store;
   dedup::Admissions& seen;
   Originals* originals;  // null if no bodies are stored
+  // It writes the records while the transaction is being made, and frees the batch afterwards.
+  SideThread archiver{"archiver"};
 
   // Writes all that the journal has, and in the same transaction whatever `also` writes. When it
   // throws, the job is as it was at the last commit, and the run must end.
-  void commit(const std::function<void()>& also = {}) const;
+  void commit(const std::function<void()>& also = {});
 };
 
 }  // namespace crawler::inline commit

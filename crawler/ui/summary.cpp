@@ -70,7 +70,7 @@ std::string describe_ending(const RunReport& report, storage::CrawlReader& datab
     case Stop::session_lost:
       return "Stopped, because the session is lost.\n" + describe_lost_session(database) + "\n";
     case Stop::outage:
-      return "Stopped, because the outage did not end. No URL has failed for it.\n";
+      return "Stopped, because the outage did not end. What is left stays queued.\n";
     case Stop::left:
       return "";
     case Stop::out_of_work:

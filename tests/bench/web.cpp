@@ -38,7 +38,7 @@ class CountingWeb {
       : shape_(shape),
         server_(
             [this, answer = testweb::synthetic_pages(shape)](const testweb::Request& request) {
-              if (request.target != "/robots.txt") ++pages_;
+              if (request.target != "/robots.txt" && request.target != "/sitemap.xml") ++pages_;
               return answer(request);
             },
             {.address = testweb::every_loopback_address, .port = 80, .keep_journal = false}) {}
@@ -104,6 +104,7 @@ double crawl_politely(Table& table, std::uint64_t pages, Program program) {
   const auto times = thread_times(crawl);
   const Outcome outcome = crawl.wait(patience);
   if (outcome.status != 0) throw std::runtime_error(outcome.err);
+  table.figure("pages per CPU second", static_cast<double>(web.pages_served()) / outcome.cpu.count());
   table.figure("URLs seen", static_cast<double>(job_counter(folder / "job", "seen")));
   if (program == crawler) {
     table.memory("peak RSS, MiB", outcome, 512);

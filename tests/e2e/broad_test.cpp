@@ -116,7 +116,8 @@ TEST_F(Broad, AnOutageOfTheNetworkIsWaitedThrough) {
     return run(
         {{require_program("ip"), "route", verb, "unreachable", "127.16.0.0/16", "table", "local"}});
   };
-  Process crawl(crawl_of(web_.seeds(Kind::sound, 100), {"--connections", "4", "--retries", "0"}));
+  Process crawl(crawl_of(web_.seeds(Kind::sound, 100),
+                         {"--connections", "4", "--retries", "1", "--timeout", "1"}));
   ASSERT_TRUE(eventually([&] { return web_.sound_pages_served() > 10; }));
   ASSERT_THAT(route("add"), Exits(0));
   ASSERT_TRUE(eventually([&] { return mentions(crawl.messages(), "the network is down"); }));
@@ -174,8 +175,9 @@ class ManyOverTls : public Test {
     for (int host = 0; host < hosts; ++host)
       seeds += fmt::format("https://h{}.web.test:{}/\n", host, nginx.tls_port());
     EXPECT_THAT(job_.crawl(Arguments{"--seeds", job_.file("seeds.txt", seeds), "--cacert",
-                                     nginx.certificate(), "--resolve", "*:0:127.0.0.1",
-                                     "--allow-net", "127.0.0.0/8"} +
+                                     nginx.certificate(), "--resolve",
+                                     fmt::format("*:{}:127.0.0.1", nginx.tls_port()), "--allow-net",
+                                     "127.0.0.0/8"} +
                            options),
                 Exits(0));
     Strings titles;
