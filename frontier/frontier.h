@@ -90,7 +90,7 @@ class Frontier {
 
   // ---- For the thread that pages
 
-  // Reads from the database what the hosts need next.
+  // Reads from the database what the hosts need next. Call it when woken, and four times a second.
   void page(storage::QueueReader& database, Time now);
 
   // ---- For the run

@@ -6,8 +6,8 @@
 namespace frontier {
 namespace {
 
-// One lease in so many goes to whoever has waited the longest.
-constexpr uint32_t leases_for_one_out_of_rank = 32;
+// For one lease in so many, a large site ranks with the others.
+constexpr uint32_t leases_for_one_of_any_site = 32;
 
 }  // namespace
 
@@ -35,14 +35,15 @@ void Lines::cancel(Host& host) {
 }
 
 Host* Lines::take(Time now, bool can_keep_more, const std::function<bool(const Host&)>& can_go) {
-  const bool ranks_count = (taken_ + 1) % leases_for_one_out_of_rank != 0;
+  const bool size_counts = (taken_ + 1) % leases_for_one_of_any_site != 0;
   Host* next = nullptr;
   std::pair<int, Time> best;
   for (size_t i = 0; i < lines_.size(); ++i) {
     if (lines_[i].empty()) continue;
     const auto& [time, host] = *lines_[i].begin();
-    const int rank = (i >= needs ? 2 : 0) + (i % needs != 0 && !can_keep_more ? 1 : 0);
-    const std::pair order(ranks_count ? rank : 0, time);
+    const int rank =
+        (i >= needs && size_counts ? 2 : 0) + (i % needs != 0 && !can_keep_more ? 1 : 0);
+    const std::pair order(rank, time);
     if (time > now || (next != nullptr && best <= order) || !can_go(*host)) continue;
     next = host;
     best = order;
@@ -62,12 +63,11 @@ Time Lines::next_time(Time after) const {
   return next;
 }
 
-bool Lines::has_due(Need need, Time now) const {
-  const auto is_due = [&](const Timetable& line) {
-    return !line.empty() && line.begin()->first <= now;
-  };
-  return is_due(lines_[std::to_underlying(need)]) ||
-         is_due(lines_[std::to_underlying(need) + needs]);
+bool Lines::has_one_to_connect(Time now) const {
+  for (size_t i = 0; i < lines_.size(); ++i) {
+    if (i % needs != 0 && !lines_[i].empty() && lines_[i].begin()->first <= now) return true;
+  }
+  return false;
 }
 
 const Host* Lines::first_live(Need need) const {

@@ -19,7 +19,8 @@ enum class Need : uint8_t {
 
 // Within a rank, the host that has been due the longest is next. The hosts of a large site rank
 // below all others. While no more connections can be kept, so does a host that has none, against
-// those that have.
+// those that have. No host waits for ever: a site's size is now and then disregarded, and
+// the schedule closes a connection after a turn.
 class Lines {
  public:
   // A host that is due already keeps its place.
@@ -27,14 +28,14 @@ class Lines {
   static void cancel(Host& host);
   static Need need_of(const Host& host);
 
-  // The next host that is due, among the first of each line whom `can_go` accepts. Now and then the
-  // ranks do not count, so that no host waits for ever.
+  // The next host that is due, among the first of each line whom `can_go` accepts.
   Host* take(Time now, bool can_keep_more, const std::function<bool(const Host&)>& can_go);
 
   // The earliest time at the head of a line, of those past `after`.
   Time next_time(Time after = Time::min()) const;
   bool empty() const { return next_time() == Time::max(); }
-  bool has_due(Need need, Time now) const;
+  // Whether any host without a connection is due.
+  bool has_one_to_connect(Time now) const;
   // The first host that the crawl waits for, if it is near the front of its line.
   const Host* first_live(Need need) const;
 

@@ -243,8 +243,7 @@ bool Schedule::should_close_connection(const Host& host, Capacity::Keeping keepi
   const bool is_done = host.served > 1 && !has_queue(host);
   if (keeping == more) return is_done && census_.live > policy_.kept_connections;
   return is_done || !host.is_connected() ||
-         (host.served_on_connection >= requests_on_a_connection &&
-          (lines_.has_due(Need::connection, now_) || lines_.has_due(Need::address, now_)));
+         (host.served_on_connection >= requests_on_a_connection && lines_.has_one_to_connect(now_));
 }
 
 Time Schedule::next_time(Time after) const {

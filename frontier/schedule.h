@@ -76,8 +76,8 @@ class Schedule {
   const Lines& lines() const { return lines_; }
   auto& addresses(this auto& self) { return self.addresses_; }
 
-  // Whether any of the wanted hosts would have to wait if its window were refilled only after the
-  // next commit.
+  // Whether any of the wanted hosts would have to wait if its window were refilled only a quarter
+  // of a second from now.
   bool has_urgent_want() const { return has_urgent_want_; }
   std::vector<storage::HostId> take_wanted();
 

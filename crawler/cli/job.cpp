@@ -92,9 +92,7 @@ int run_job(storage::JobFolder& folder, const Arguments& arguments, Pass pass) {
   storage::CrawlReader database(folder.database());
   console.say(summarise(report, folder, database, settings));
   if (report.stop == Stop::asked) return signal_exit_status();
-  return has_no_page(database) || report.stop == Stop::session_lost || report.stop == Stop::outage
-             ? 1
-             : 0;
+  return has_no_page(database) || is_a_failure(report.stop) ? 1 : 0;
 }
 
 }  // namespace crawler::inline cli

@@ -53,7 +53,7 @@ class Worker {
         courier_.set_rest(rest_of(database_, roster), roster);
       } else {
         crawl(roster);
-        if (reason_ == Stop::session_lost) return reason_;
+        if (is_a_failure(reason_)) return reason_;
       }
     }
     return Stop::asked;
@@ -108,7 +108,7 @@ class Worker {
     if (settings.max_depth) settings.max_depth = roster.level;
     Router router(courier_, roster, name_, budget_.sent_links, end_of_duration_);
     const Stop stop = run_crawl(context_, settings, &router);
-    reason_ = stop == Stop::session_lost ? stop : stop_for(router.ending());
+    reason_ = is_a_failure(stop) ? stop : stop_for(router.ending());
   }
 
   const RunContext& context_;

@@ -14,10 +14,6 @@ class Doorbell {
     const std::lock_guard lock(mutex_);
     if (!std::exchange(has_rung_, true)) rung_.notify_one();
   }
-  void wait() {
-    std::unique_lock lock(mutex_);
-    rung_.wait(lock, [this] { return std::exchange(has_rung_, false); });
-  }
   void wait_until(std::chrono::steady_clock::time_point time) {
     std::unique_lock lock(mutex_);
     rung_.wait_until(lock, time, [this] { return std::exchange(has_rung_, false); });

@@ -179,8 +179,7 @@ Stop run_crawl(const RunContext& context, const Settings& settings, Peers* peers
       const Stop reason = Run(context, settings, budget, peers, rebuild).crawl();
       std::filesystem::remove_all(folder.scratch());
       // Last of all, so that a recrawl that was killed before this goes on, and starts no other.
-      if (reason != Stop::asked && reason != Stop::max_duration && reason != Stop::session_lost &&
-          reason != Stop::outage) {
+      if (reason != Stop::asked && reason != Stop::max_duration && !is_a_failure(reason)) {
         database.transaction([&] { database.set_property(property::pass_has_ended, "1"); });
       }
       return reason;

@@ -21,6 +21,10 @@ enum class Stop {
   outage,  // of our own network, for too long
   left     /* the cluster */
 };
+// Something outside the crawl must be mended before it can go on.
+inline bool is_a_failure(Stop stop) {
+  return stop == Stop::session_lost || stop == Stop::outage;
+}
 Stop stop_for(frontier::Ending ending);
 
 struct RunStatus {

@@ -39,7 +39,8 @@ void RunThreads::page(const std::stop_token& stop) {
   const std::stop_callback on_stop(stop, [this] { shared_.pager_bell.ring(); });
   while (!stop.stop_requested()) {
     shared_.frontier.page(queues_, frontier::Clock::now());
-    shared_.pager_bell.wait();
+    // The windows that are in no hurry are refilled together, and whether or not a commit ends.
+    shared_.pager_bell.wait_until(frontier::Clock::now() + std::chrono::milliseconds(250));
   }
 }
 

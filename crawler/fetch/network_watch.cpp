@@ -18,6 +18,7 @@ using frontier::Clock;
 
 // Fewer servers than this may all be down at once, or may have shut us out.
 constexpr size_t servers_that_prove_an_outage = 3;
+constexpr int64_t names_that_show_an_uplink = 8;
 constexpr size_t most_peers = 4;
 constexpr auto probe_timeout = 1000ms;
 
@@ -53,6 +54,7 @@ NetworkWatch::NetworkWatch(ResolverOptions resolver, bool has_proxy, frontier::F
 void NetworkWatch::note_look_up(std::string_view name, bool was_answered) {
   {
     const std::lock_guard lock(mutex_);
+    names_answered_ += was_answered && name != answered_name_ ? 1 : 0;
     (was_answered ? answered_name_ : failed_name_) = name;
   }
   if (!was_answered) return note_failure(names_);
@@ -95,25 +97,26 @@ std::string NetworkWatch::given_up_on() const {
 bool NetworkWatch::can_look_up(const std::stop_token& stop) {
   std::unique_lock lock(mutex_);
   const std::string name = answered_name_.empty() ? failed_name_ : answered_name_;
-  lock.unlock();
   // Under a domain that is known, since a resolver may serve no other; and under its top level,
   // since that domain's own servers may be what has failed.
-  const std::string label = fmt::format("http://probe-{:08x}.", std::random_device()());
-  const std::string_view top_level =
-      std::string_view(name).substr(name.rfind('.', name.size() - 2) + 1);
+  const std::string label = fmt::format("probe-{:08x}.", std::random_device()());
+  std::vector names = {label + name, label + name.substr(name.rfind('.', name.size() - 2) + 1)};
+  // A container's resolver may know a few names and nothing else, and then it is not down.
+  if (names_answered_ > 0 && names_answered_ < names_that_show_an_uplink) names.push_back(name);
+  lock.unlock();
 
   EventLoop loop;
   const std::stop_callback on_stop(stop, [&] { loop.stop(); });
   NameCache cache(0);
   Resolver resolver(loop, cache, resolver_);
-  int open = 2;
+  size_t open = names.size();
   bool was_answered = false;
   const auto done = [&](const Resolution& found) {
     was_answered |= found.no_such_name || !found.addresses.empty();
     if (--open == 0 || was_answered) loop.stop();
   };
-  for (const std::string_view domain : {std::string_view(name), top_level}) {
-    const std::optional<Url> url = Url::parse(label + std::string(domain));
+  for (const std::string& next : names) {
+    const std::optional<Url> url = Url::parse("http://" + next);
     url ? resolver.resolve(*url, done) : done({});
   }
   loop.run();

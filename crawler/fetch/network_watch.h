@@ -65,6 +65,7 @@ class NetworkWatch {
 
   mutable std::mutex mutex_;
   std::condition_variable_any changed_;
+  int64_t names_answered_ = 0;
   std::string answered_name_;
   std::string failed_name_;
   std::deque<std::string> peers_;  // the latest first

@@ -16,6 +16,7 @@ struct Server {
 void TlsSessions::set_up(void* ssl_context, std::string_view authority) {
   auto* context = static_cast<SSL_CTX*>(ssl_context);
   ContextData<Server>::set(context, {this, std::string(authority)});
+  SSL_CTX_clear_options(context, SSL_OP_NO_TICKET);  // libcurl does without those of TLS 1.2.
   SSL_CTX_sess_set_new_cb(context, [](SSL* connection, SSL_SESSION* session) noexcept {
     const Server& server = ContextData<Server>::of(connection);
     std::string der(static_cast<size_t>(std::max(i2d_SSL_SESSION(session, nullptr), 0)), '\0');

@@ -16,7 +16,7 @@ constexpr uint64_t process_bytes = 20 * mib;
 constexpr uint64_t thread_bytes = 3 * mib;
 constexpr uint64_t large_page_bytes = 24 * mib;
 // libcurl's handle and buffers, and TLS.
-constexpr uint64_t connection_bytes = 96 << 10;
+constexpr uint64_t connection_bytes = 72 << 10;
 
 }  // namespace
 
@@ -56,7 +56,7 @@ Budget divide_memory(const Settings& settings, const Machine& machine, PassKind 
   // A request may hold its socket, an idle one, and a spool file.
   const uint64_t spare_files = machine.open_files - std::min(machine.open_files, 56 + 6 * threads);
   budget.connections = at_most(settings.connections.value_or(1000),
-                               std::min(26 * part / connection_bytes, spare_files / 3));
+                               std::min(20 * part / connection_bytes, spare_files / 3));
   const auto connections = static_cast<uint64_t>(budget.connections);
   budget.transfers = connections * connection_bytes;
   // With more, a fetcher would come back to each only after most servers have closed it.
@@ -67,26 +67,26 @@ Budget divide_memory(const Settings& settings, const Machine& machine, PassKind 
   budget.limit = memory;
 
   // The filter also gets what the connections leave.
-  budget.filter = 14 * part + 26 * part - std::min(26 * part, budget.transfers);
+  budget.filter = 14 * part + 20 * part - std::min(20 * part, budget.transfers);
   budget.cache = 4 * part;
   // More would slow a resume, which reads the memtables' URLs again, and an exit.
-  budget.memtables = std::min(7 * part, 64 * mib);
+  budget.memtables = std::min(6 * part, 64 * mib);
   budget.payloads = 4 * part;
   budget.database = 3 * part;
   budget.paging = part;
   budget.arrivals = 3 * part;
-  budget.journal = std::min(3 * part, 16 * mib);
+  budget.journal = std::min(5 * part, 24 * mib);
   budget.windows = 5 * part;
   budget.hosts = 6 * part;
-  budget.robots = 3 * part;
+  budget.robots = 2 * part;
   budget.cookies = part;
   budget.walls = part;
   budget.recent_links = part;
   budget.names = 2 * part;
-  budget.tls_sessions = 2 * part;
+  budget.tls_sessions = 4 * part;
   budget.scope = 3 * part;
   budget.blocklist = 3 * part / 2;
-  budget.bodies = 5 * part;
+  budget.bodies = 7 * part;
 
   if (!settings.job.empty()) {
     budget.sent_links = 5 * part;

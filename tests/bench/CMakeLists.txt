@@ -1,11 +1,12 @@
 add_subdirectory(../locks locks)
 find_library(libbloom bloom REQUIRED)
+pkg_check_modules(brotli_encoder REQUIRED IMPORTED_TARGET libbrotlienc)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(bench ${sources})
 target_link_libraries(bench PRIVATE test_support test_web dedup nlohmann_json::nlohmann_json
                                     TBB::tbb ${libbloom} web CURL::libcurl PkgConfig::gumbo
-                                    ZLIB::ZLIB brotlienc)
+                                    ZLIB::ZLIB PkgConfig::brotli_encoder)
 target_compile_definitions(bench PRIVATE BLOOMCRAWL_PROGRAM="$<TARGET_FILE:bloomcrawl>"
   OLD_PROGRAM="${PROJECT_BINARY_DIR}/release-0.1.0/bloomcrawl"
   LOCK_METER="$<TARGET_FILE:lock_meter>"

@@ -32,7 +32,8 @@ NginxOptions serving_articles(const fs::path& articles, const fs::path& root) {
     write_file(root / fmt::format("{}.gz", i),
                must_run({.words = {require_program("gzip")}, .input = page}).out);
     const double percent = 99.0 / static_cast<double>(files.size());
-    shares += i + 1 < files.size() ? fmt::format("{:.2f}% {};", percent, i) : fmt::format("* {};", i);
+    shares +=
+        i + 1 < files.size() ? fmt::format("{:.2f}% {};", percent, i) : fmt::format("* {};", i);
   }
   return {.root = root,
           .directives =
@@ -53,11 +54,13 @@ double seconds_for_sound_sites(Table& table, const std::string& name, Program pr
   others.emplace_back(Kind::sound, sites);
   std::string seeds;
   for (const auto& [kind, count] : others)
-    seeds += web.seeds(kind, static_cast<std::uint32_t>(std::max<std::uint64_t>(count / table.shrink, 1)));
+    seeds += web.seeds(
+        kind, static_cast<std::uint32_t>(std::max<std::uint64_t>(count / table.shrink, 1)));
   auto lines = std::views::split(seeds, '\n') | std::ranges::to<std::vector<std::string>>();
   std::ranges::shuffle(lines, std::mt19937(std::random_device()()));
   const ScratchFolder folder;
-  write_file(folder / "seeds.txt", lines | std::views::join_with('\n') | std::ranges::to<std::string>());
+  write_file(folder / "seeds.txt",
+             lines | std::views::join_with('\n') | std::ranges::to<std::string>());
 
   const auto start = std::chrono::steady_clock::now();
   const Process crawl(program({"crawl", "--seeds", folder / "seeds.txt", "--out", folder / "job",
@@ -76,7 +79,8 @@ void crawl_sound_sites(Table& table, std::uint64_t sites,
   table.heading(fmt::format("{} sound sites of 20 pages, 50 ms of latency", sites / table.shrink));
   const double alone = seconds_for_sound_sites(table, "alone", crawler, sites, {}, 5min);
   const Seconds limit(3 * alone);
-  if (table.has_rivals) seconds_for_sound_sites(table, "0.1.0 alone", old_crawler, sites, {}, limit);
+  if (table.has_rivals)
+    seconds_for_sound_sites(table, "0.1.0 alone", old_crawler, sites, {}, limit);
   for (const auto& [name, others] : troubles) {
     if (table.has_rivals)
       seconds_for_sound_sites(table, "0.1.0, " + name, old_crawler, sites, others, limit);
@@ -89,7 +93,7 @@ void crawl_sound_sites(Table& table, std::uint64_t sites,
 
 void broad_https(Table& table) {
   constexpr std::uint64_t hosts = 10'000;
-  const Seconds duration(120 / static_cast<double>(table.shrink));
+  const Seconds duration(180 / static_cast<double>(table.shrink));
   table.heading(fmt::format("10,000 hosts over HTTPS, real pages, for {:.0f} s", duration.count()));
   const auto articles = test_data("pages/articles/html");
   if (!articles) return fmt::print("  skipped: {}\n", no_test_data);
@@ -124,8 +128,9 @@ void broad_https(Table& table) {
 }
 
 void crowds(Table& table) {
-  crawl_sound_sites(table, 5000,
-                    {{"one address", {{Kind::crowded, 100'000}}}, {"subdomains", {{Kind::endless, 1}}}});
+  crawl_sound_sites(
+      table, 5000,
+      {{"one address", {{Kind::crowded, 100'000}}}, {"subdomains", {{Kind::endless, 1}}}});
 }
 
 void dead_hosts(Table& table) {

@@ -109,6 +109,16 @@ TEST_F(Broad, DeadHostsAloneAreNoOutage) {
   EXPECT_THAT(outcome, AllOf(Exits(0), Says("Only unreachable"), Not(Says("is down"))));
 }
 
+TEST(NameServer, ThatKnowsOnlyTheSitesOwnNameIsNoOutage) {
+  Site site;
+  site.on("/", page_linking({"http://outside.test/"}));
+  Job job;
+  job.dns.add("service.test");
+  job.dns.answer_others_with([](const std::string&) { return DnsServer::Verdict{.fails = true}; });
+  EXPECT_THAT(job.crawl({site.url_at("service.test"), "--outside-links", "--retries", "0"}),
+              AllOf(Exits(0), Says("Only unreachable"), Not(Says("is down"))));
+}
+
 TEST_F(Broad, AnOutageOfTheNetworkIsWaitedThrough) {
   if (!is_isolated()) return;
   // What a lost route looks like, to the sites but not to the name server.
@@ -116,14 +126,13 @@ TEST_F(Broad, AnOutageOfTheNetworkIsWaitedThrough) {
     return run(
         {{require_program("ip"), "route", verb, "unreachable", "127.16.0.0/16", "table", "local"}});
   };
-  Process crawl(crawl_of(web_.seeds(Kind::sound, 100),
-                         {"--connections", "4", "--retries", "1", "--timeout", "1"}));
+  Process crawl(crawl_of(web_.seeds(Kind::sound, 100), {"--connections", "4", "--timeout", "1"}));
   ASSERT_TRUE(eventually([&] { return web_.sound_pages_served() > 10; }));
   ASSERT_THAT(route("add"), Exits(0));
   ASSERT_TRUE(eventually([&] { return mentions(crawl.messages(), "the network is down"); }));
   ASSERT_THAT(route("del"), Exits(0));
   EXPECT_THAT(crawl.wait(), Exits(0));
-  EXPECT_EQ(job_.status().queued, 0);
+  EXPECT_EQ(job_.status().fetched, 300);
 }
 
 TEST(LookUps, AreFewAtATime) {
@@ -203,7 +212,8 @@ TEST_F(ManyOverTls, MoreConnectionsAreKeptThanRequestsMayBeOpen) {
 
 TEST_F(ManyOverTls, NoMoreAreKeptThanTheirMemoryAllows) {
   job_.shrink("kept=1");
-  EXPECT_THAT(titles_of(20, "", {"--connections", "2"}), Contains("HTTP/2.0 1 r").Times(Ge(15)));
+  EXPECT_THAT(titles_of(20, "", {"--connections", "2", "--per-host", "32", "--delay", "2"}),
+              Contains("HTTP/2.0 1 r").Times(Ge(15)));
 }
 
 }  // namespace

@@ -130,7 +130,7 @@ TEST_F(Broad, HostsWithAConnectionGoFirstWhileNoMoreCanBeKeptButTakeTurns) {
   capacity.keeping = Capacity::Keeping::as_many;
   add_hosts(sound, 4, 100);
   for (int i = 0; i < 20; ++i) step();
-  EXPECT_THAT(requests_from(sound), AllOf(Ge(1), Le(4)));
+  EXPECT_EQ(requests_from(sound), 0);
   for (int i = 0; i < 30; ++i) step();
   EXPECT_GT(requests_from(sound), 20);
 }

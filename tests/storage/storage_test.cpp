@@ -11,6 +11,12 @@
 namespace storage {
 namespace {
 
+std::vector<WarcRow> store(auto&& writer, Batch& batch) {
+  std::vector<WarcRow> files = writer.place(batch);
+  writer.write();
+  return files;
+}
+
 namespace fs = std::filesystem;
 using testing::HasSubstr;
 using testing::ThrowsMessage;
@@ -86,7 +92,7 @@ TEST_F(Warc, RecordsOfAnySizeAreReadBackWhereTheBatchSaysTheyAre) {
     for (Page& page : batch_of({0, 1, 3000, 65'535, 300'000, 5'000'000}, texture).pages)
       batch.pages.push_back(std::move(page));
   }
-  const WarcRow warc = writer({}).write(batch).at(0);
+  const WarcRow warc = store(writer({}), batch).at(0);
   WarcReader reader(folder / warc.name, warc.length);
   EXPECT_EQ(reader.next().value().field("warc-type"), "warcinfo");
   for (const Page& page : batch.pages) {
@@ -102,8 +108,8 @@ TEST_F(Warc, RecoverySetsAsideWhatIsPastTheCommitAndLeavesOtherPeoplesFiles) {
   WarcWriter first = writer({}, 5000);
   Batch committed_batch = batch_of({100});
   Batch lost_batch = batch_of({6000, 100});
-  const std::vector<WarcRow> committed = first.write(committed_batch);
-  const std::vector<WarcRow> lost = first.write(lost_batch);
+  const std::vector<WarcRow> committed = store(first, committed_batch);
+  const std::vector<WarcRow> lost = store(first, lost_batch);
   ASSERT_EQ(lost.size(), 2U);
   tests::write_file(folder / "mine.warc.gz", "x");
   const std::string tail = tests::read_file(folder / lost[0].name).substr(committed[0].length);
@@ -126,7 +132,7 @@ TEST_F(Warc, RecoverySetsAsideWhatIsPastTheCommitAndLeavesOtherPeoplesFiles) {
 
 TEST_F(Warc, AFileShorterThanCommittedIsAnError) {
   Batch batch = batch_of({100});
-  const std::vector<WarcRow> committed = writer({}).write(batch);
+  const std::vector<WarcRow> committed = store(writer({}), batch);
   fs::resize_file(folder / committed[0].name, committed[0].length - 1);
   EXPECT_THAT([&] { writer(committed); },
               ThrowsMessage<std::runtime_error>(HasSubstr(committed[0].name)));
