@@ -20,7 +20,8 @@ class Admissions {
   // After a start from a snapshot, the caller restores the rows past watermark().
   enum class Start { empty, from_snapshot };
 
-  explicit Admissions(size_t cache_bytes) : cache_(cache_bytes) {}
+  explicit Admissions(size_t cache_bytes, size_t most_borrowed = 0)
+      : cache_(cache_bytes, most_borrowed) {}
   virtual ~Admissions() = default;
 
   void prefetch(Fingerprint key) const { cache_.prefetch(key); }
@@ -51,6 +52,13 @@ class Admissions {
   virtual void save() = 0;
   // The snapshot holds every row up to this one.
   virtual int64_t watermark() const = 0;
+
+  // Offers memory that nothing else needs now, which the set takes if it has had to read the disk
+  // for many keys since the last offer.  One thread at a
+  // time.
+  virtual void offer_memory(size_t /*bytes*/) {}
+  virtual bool has_borrowed_memory() const { return false; }
+  virtual void give_back_memory() {}
 
   // May read the whole filter.
   virtual FilterFill filter_fill() = 0;

@@ -26,7 +26,7 @@ fs::path snapshot_path(const fs::path& folder) {
 }
 
 SeenSet::SeenSet(SeenSetOptions options, Start start)
-    : Admissions(options.cache_bytes),
+    : Admissions(options.cache_bytes, options.most_borrowed_bytes),
       options_(std::move(options)),
       most_blocks_(
           std::max<uint64_t>(options_.filter_bytes / BloomFilter::block_bytes / shard_count, 1)),
@@ -92,10 +92,14 @@ bool SeenSet::admit(Fingerprint key, const std::function<int64_t()>& record) {
   const std::lock_guard lock(shard.mutex);
   if (shard.filter.may_contain(key)) {
     if (shard.find(key)) {
+      cache_misses_.fetch_add(1, std::memory_order_relaxed);
       cache_.add(key);
       return false;
     }
-    if (shard.filter.blocks() > 0) false_positives_.fetch_add(1, std::memory_order_relaxed);
+    if (shard.filter.blocks() > 0) {
+      false_positives_.fetch_add(1, std::memory_order_relaxed);
+      filter_misses_.fetch_add(1, std::memory_order_relaxed);
+    }
   }
   insert(shard, {key, record()});
   cache_.add(key);
@@ -119,8 +123,9 @@ void SeenSet::insert(Shard& shard, const Entry& entry) {
 }
 
 void SeenSet::grow_filter_if_due(size_t shard) {
-  if (shards_[shard].has_outgrown_filter(most_blocks_)) {
-    shards_[shard].adopt_filter(shards_[shard].new_filter(most_blocks_), shard);
+  const uint64_t most_blocks = most_blocks_ + borrowed_blocks_.load(std::memory_order_relaxed);
+  if (shards_[shard].has_outgrown_filter(most_blocks)) {
+    shards_[shard].adopt_filter(shards_[shard].new_filter(most_blocks), shard);
   }
 }
 
@@ -194,6 +199,40 @@ void SeenSet::settle() {
 void SeenSet::commit(int64_t row) {
   const std::lock_guard lock(mutex_);
   committed_ = row;
+  changed_.notify_all();
+}
+
+void SeenSet::offer_memory(size_t bytes) {
+  // Each takes microseconds of reading, and a new key must be looked for in every run.
+  constexpr int64_t misses_worth_more_memory = 100'000;
+  const int64_t of_cache = cache_misses_.exchange(0);
+  const int64_t of_filter = 4 * filter_misses_.exchange(0);
+  if (std::max(of_cache, of_filter) < misses_worth_more_memory) return;
+  uint64_t keys = 0;
+  uint64_t blocks = 0;
+  for (Shard& shard : shards_) {
+    const std::lock_guard lock(shard.mutex);
+    keys += shard.keys();
+    blocks = std::max(blocks, shard.filter.blocks());
+  }
+  if (of_cache > of_filter) return cache_.borrow(bytes, keys);
+  // The filters are built anew as keys come, which is worth it only for half as much again.
+  constexpr size_t bytes_of_a_block_in_each = shard_count * BloomFilter::block_bytes;
+  const uint64_t wanted =
+      std::min(blocks + bytes / bytes_of_a_block_in_each,
+               most_blocks_ + options_.most_borrowed_bytes / bytes_of_a_block_in_each);
+  if (wanted >= (most_blocks_ + borrowed_blocks_) * 3 / 2) borrowed_blocks_ = wanted - most_blocks_;
+}
+
+void SeenSet::give_back_memory() {
+  cache_.give_back();
+  if (borrowed_blocks_.exchange(0) == 0) return;
+  for (Shard& shard : shards_) {
+    const std::lock_guard lock(shard.mutex);
+    if (shard.filter.blocks() > most_blocks_) shard.filter = {};
+  }
+  const std::lock_guard lock(mutex_);
+  lacks_filters_ = true;
   changed_.notify_all();
 }
 
@@ -319,13 +358,19 @@ void SeenSet::rebuild_missing_filters() {
 }
 
 void SeenSet::merge_when_due() {
-  rebuild_missing_filters();
   while (true) {
     Runs chosen;
     {
       std::unique_lock lock(mutex_);
-      changed_.wait(lock, [&] { return stopping_ || !(chosen = choose_merge(runs_)).empty(); });
+      changed_.wait(lock, [&] {
+        return stopping_ || lacks_filters_ || !(chosen = choose_merge(runs_)).empty();
+      });
       if (stopping_) return;
+      if (std::exchange(lacks_filters_, false)) {
+        lock.unlock();
+        rebuild_missing_filters();
+        continue;
+      }
     }
     uint64_t entries = 0;
     for (const auto& run : chosen) entries += run->info().entries;

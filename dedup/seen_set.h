@@ -32,8 +32,9 @@ struct SeenSetOptions {
   size_t filter_bytes = 0;
   size_t cache_bytes = 0;
   size_t memtable_bytes = 0;
-  bool keeps_rows = true;     // on disk; if not, find() may give 0 for a row
-  bool is_temporary = false;  // its files have no names, and it writes no snapshot
+  bool keeps_rows = true;          // on disk; if not, find() may give 0 for a row
+  bool is_temporary = false;       // its files have no names, and it writes no snapshot
+  size_t most_borrowed_bytes = 0;  // see offer_memory()
 };
 
 std::filesystem::path snapshot_path(const std::filesystem::path& folder);
@@ -69,6 +70,11 @@ class SeenSet final : public Admissions {
 
   int64_t watermark() const override { return watermark_; }
   FilterFill filter_fill() override;
+  void offer_memory(size_t bytes) override;
+  bool has_borrowed_memory() const override {
+    return cache_.has_borrowed() || borrowed_blocks_ > 0;
+  }
+  void give_back_memory() override;
   int64_t take_false_positives() override { return false_positives_.exchange(0); }
 
  private:
@@ -94,6 +100,11 @@ class SeenSet final : public Admissions {
   std::vector<Entry> batch_;  // of admit_all(), by shard, each with its index for a row
   std::atomic<int64_t> active_entries_ = 0;
   std::atomic<int64_t> false_positives_ = 0;
+  // The keys since the last offer of memory that a larger cache, or filter, would have answered.
+  std::atomic<int64_t> cache_misses_ = 0;
+  std::atomic<int64_t> filter_misses_ = 0;
+  std::atomic<uint64_t> borrowed_blocks_ = 0;  // that each filter may have beyond its own
+  bool lacks_filters_ = true;                  // under the lock
   std::atomic<int64_t> watermark_ = 0;
   std::atomic<uint64_t> next_run_ = 1;
   std::atomic<bool> stopping_ = false;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <cstring>
 #include <new>
@@ -46,6 +47,14 @@ class ZeroedArray {
   void prefer_huge_pages() const {
     if (values_.size_bytes() >= least_mapped)
       ::madvise(values_.data(), values_.size_bytes(), MADV_HUGEPAGE);
+  }
+
+  // Gives back the whole pages past an index, which read as zeros again.
+  void release_from(size_t index) const {
+    const auto page = static_cast<size_t>(::getpagesize());
+    const size_t kept = (index * sizeof(T) + page - 1) / page * page;
+    if (values_.size_bytes() >= least_mapped && kept < values_.size_bytes())
+      ::madvise(values_.data() + kept / sizeof(T), values_.size_bytes() - kept, MADV_DONTNEED);
   }
 
   void prefetch(size_t index) const { prefetch_line(values_.data() + index); }

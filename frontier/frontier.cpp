@@ -132,11 +132,8 @@ bool Frontier::must_give_way(Lease& lease, Time now) {
   // The last few that are free would soon be gone.
   const bool are_scarce = open_ >= most_open() - most_open() / 4;
   const auto has_hosts = [&](Need need) { return schedule_.lines().first_live(need) != nullptr; };
-  if (!are_scarce ||
-      std::ranges::none_of(std::array{Need::nothing, Need::connection, Need::address}, has_hosts))
-    return false;
-  ++schedule_.at(lease.task.url.host).times_cut;
-  return true;
+  return are_scarce &&
+         std::ranges::any_of(std::array{Need::nothing, Need::connection, Need::address}, has_hosts);
 }
 
 bool Frontier::claim_address(Lease& lease, uint64_t address) {
@@ -149,6 +146,7 @@ void Frontier::put_back(Lease lease, Time now) {
   const std::lock_guard lock(mutex_);
   Host& host = schedule_.at(lease.task.url.host);
   end_lease(host, lease, now);
+  if (lease.was_too_slow) ++host.times_cut;
   schedule_.put_back(host, std::move(lease.task));
   schedule_.update(host);
 }

@@ -40,7 +40,7 @@ class Frontier {
   void request_sent(Lease& lease, Duration crawl_delay, Time now);
   // For a request that is still open past its lease's patience. Slow requests have half of the
   // connections. If those are taken and other hosts need its connection, this is true: cut the
-  // request and put its lease back, and its host will wait for a slow place.
+  // request and put its lease back as too slow, and its host will wait for a slow place.
   bool must_give_way(Lease& lease, Time now);
   // Frees the host for its next request. True if the lease is now to be finished; false if it was
   // taken back for a later try.

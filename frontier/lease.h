@@ -56,6 +56,7 @@ struct Lease {
   bool closes_connection = false;  // there is no room to keep it, or no use in that
   bool is_one_of_many = false;     // so many hosts want connections that each should be a small one
   bool holds_slow_place = false;
+  bool was_too_slow = false;  // and its request was cut for that
 };
 
 }  // namespace frontier

@@ -29,6 +29,9 @@ void Pace::restore(const std::optional<storage::HostRow>& row, const Policy& pol
     given_up_ = row->stalled;
     retry_at_ = policy.from_wall(row->retry_at);
     failing_since_ = retry_at_;
+    // Past twenty, it has been failing for longer than anyone waits.
+    for (int failure = std::min(failures_, 20); failure > 0; --failure)
+      failing_since_ -= back_off(failure);
   }
   long_pause_ = paused_until_ > std::max(last_request_, policy.started) + longest_wait;
 }

@@ -29,6 +29,8 @@ bool Parking::park(const Host& host, Time now, bool others_need_room) {
   const Schedule::Census& census = schedule_.census();
   storage::WaitingHost waiting{host.id, 0, arrivals_ + 1, static_cast<int64_t>(host.address),
                                host.times_cut};
+  // The disk would forget how much slower than usual a host has become.
+  if (host.pace.is_slowed()) return false;
   if (host.pace.ready_at() > now + long_wait) {
     waiting.line = until_a_time;
     waiting.place = host.pace.ready_at().time_since_epoch().count();

@@ -30,7 +30,12 @@ std::unique_ptr<Admissions> recover_seen_set(const storage::JobFolder& folder,
           start);
     }
     return std::make_unique<dedup::SeenSet>(
-        dedup::SeenSetOptions{folder.seen(), key, budget.filter, budget.cache, budget.memtables},
+        dedup::SeenSetOptions{.folder = folder.seen(),
+                              .key = key,
+                              .filter_bytes = budget.filter,
+                              .cache_bytes = budget.cache,
+                              .memtable_bytes = budget.memtables,
+                              .most_borrowed_bytes = budget.kept_bytes},
         start);
   };
   const storage::Row committed = database.counters()[storage::Counter::seen];

@@ -22,7 +22,7 @@ void RunThreads::start() {
     spawn("large pages", [this](Token stop) { large_pages_.work(shared_, stop); });
   spawn("blocklist", [this](Token stop) { shared_.rules.watch_blocklist(shared_.console, stop); });
   spawn("memory", [this](Token stop) {
-    shared_.uplink.memory.run(stop, [this] {
+    shared_.uplink.memory.run(stop, shared_.seen, [this] {
       for (const auto& fetcher : fetchers_) fetcher->wake();
     });
   });

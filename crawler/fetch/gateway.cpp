@@ -133,9 +133,9 @@ void Gateway::on_resolved(Number number, const Resolution& resolution) {
   request.on_send = [this, &fetch] {
     uplink_.frontier.request_sent(fetch.lease, fetch.robots.crawl_delay, Clock::now());
   };
-  request.on_done = [this, number](Response&& response) {
+  request.on_done = [this, number, &fetch](Response&& response) {
     if (!response.head.empty()) {
-      uplink_.network.note_answer(response.peer);
+      uplink_.network.note_answer(fetch.url.host(), response.peer);
     } else if (response.failure != Failure::stale_connection &&
                response.failure != Failure::untrusted) {
       uplink_.network.note_failure();
@@ -163,8 +163,10 @@ std::optional<Passage> Gateway::ask_robots_txt(Fetch& fetch) {
 }
 
 void Gateway::cut(Number number, HttpClient::Spare spare) {
-  const Url* sent_as = open_.at(number).sent_as;
-  if (sent_as == nullptr || client_.drop(sent_as, spare)) give_back(number, Passage::not_now);
+  const auto& [fetch, sent_as] = open_.at(number);
+  if (sent_as != nullptr && !client_.drop(sent_as, spare)) return;
+  fetch->lease.was_too_slow = spare == HttpClient::Spare::downloads;
+  give_back(number, Passage::not_now);
 }
 
 void Gateway::cut_the_slow() {

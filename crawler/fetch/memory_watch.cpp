@@ -16,6 +16,7 @@ using frontier::Clock;
 using Seconds = std::chrono::duration<double>;
 
 // Shares of --memory.
+constexpr double lends_up_to = 0.76;
 constexpr double slows_down_at = 0.80;
 constexpr double stops_recovering_at = 0.86;
 constexpr double sheds_at = 0.90;
@@ -77,7 +78,8 @@ bool MemoryWatch::recover(double share) {
   return raise(most_requests_, budget_.connections);
 }
 
-void MemoryWatch::run(const std::stop_token& stop, const std::function<void()>& on_change) {
+void MemoryWatch::run(const std::stop_token& stop, dedup::Admissions& seen,
+                      const std::function<void()>& on_change) {
   const std::filesystem::path figures = "/proc/self/statm";
   if (is_sanitised || !std::filesystem::exists(figures)) return;
   const storage::File statm = storage::File::open_to_read(figures);
@@ -88,13 +90,25 @@ void MemoryWatch::run(const std::stop_token& stop, const std::function<void()>& 
   double high = 0;  // the share of the limit at which the requests were last scaled down
   frontier::Time trim_at = frontier::Time::max();
   frontier::Time shed_at;
+  frontier::Time lend_at = Clock::now() + 5s;
   while (!stop.stop_requested()) {
     const double share = resident_bytes(statm) / limit;
     const frontier::Time now = Clock::now();
+    // The loan is what gives way first.
+    const bool has_lent = seen.has_borrowed_memory();
+    if (has_lent && share > stops_recovering_at) {
+      seen.give_back_memory();
+      lend_at = now + 1min;
+      continue;
+    }
+    if (now >= lend_at) {
+      seen.offer_memory(static_cast<size_t>(std::max(lends_up_to - share, 0.0) * limit));
+      lend_at = now + 5s;
+    }
     const Seconds pause = std::clamp<Seconds>(
         Seconds((sheds_at - share) * limit / (bytes_a_second * budget_.threads)), 1ms, 100ms);
     high = std::max(std::min(high, share), slows_down_at);
-    const bool is_new_high = share > high + new_high;
+    const bool is_new_high = !has_lent && share > high + new_high;
     if (is_new_high) high = share;
     if (share > sheds_at && (is_new_high || now > shed_at + 1s)) {
       shed_at = now;

@@ -6,12 +6,14 @@
 #include <functional>
 #include <stop_token>
 #include "crawler/job/budget.h"
+#include "dedup/admissions.h"
 #include "frontier/policy.h"
 
 namespace crawler::inline fetch {
 
 // Near the limit, each new high of the resident size lowers the number of open requests and of kept
 // connections, and both recover while it is steady. Past that, the fetchers shed what they have.
+// Far from the limit, what is spare is lent to the seen set, which is the first to give it back.
 //
 // Any thread may call anything.
 class MemoryWatch {
@@ -19,7 +21,8 @@ class MemoryWatch {
   explicit MemoryWatch(const Budget& budget);
 
   // A thread's whole work. `on_change` says that the fetchers must shed, or may do more again.
-  void run(const std::stop_token& stop, const std::function<void()>& on_change);
+  void run(const std::stop_token& stop, dedup::Admissions& seen,
+           const std::function<void()>& on_change);
 
   frontier::Capacity capacity() const;
   // Each time that this rises, a fetcher is to cut half of its requests, close its idle

@@ -8,6 +8,7 @@
 #include <random>
 #include "crawler/console/figures.h"
 #include "crawler/job/test_limits.h"
+#include "crawler/web/site.h"
 
 namespace crawler::inline fetch {
 
@@ -16,8 +17,8 @@ namespace {
 using namespace std::chrono_literals;
 using frontier::Clock;
 
-// Fewer servers than this may all be down at once, or may have shut us out.
-constexpr size_t servers_that_prove_an_outage = 3;
+// The servers of fewer sites than this may all be down at once, or may have shut us out.
+constexpr size_t sites_that_prove_an_outage = 3;
 constexpr int64_t names_that_show_an_uplink = 8;
 constexpr size_t most_peers = 4;
 constexpr auto probe_timeout = 1000ms;
@@ -61,13 +62,15 @@ void NetworkWatch::note_look_up(std::string_view name, bool was_answered) {
   names_.worked = Clock::now();
 }
 
-void NetworkWatch::note_answer(std::string_view peer) {
+void NetworkWatch::note_answer(std::string_view host, std::string_view peer) {
   routes_.worked = Clock::now();
   has_had_an_answer_ = true;
   if (peer.empty()) return;
+  const std::string_view site = registrable_domain(host);
   const std::lock_guard lock(mutex_);
-  std::erase(peers_, peer);
-  peers_.emplace_front(peer);
+  std::erase_if(peers_,
+                [&](const Peer& other) { return other.site == site || other.address == peer; });
+  peers_.push_front({std::string(site), std::string(peer)});
   peers_.resize(std::min(peers_.size(), most_peers));
 }
 
@@ -125,19 +128,21 @@ bool NetworkWatch::can_look_up(const std::stop_token& stop) {
 
 bool NetworkWatch::can_connect(const std::stop_token& stop) {
   std::unique_lock lock(mutex_);
-  const std::deque<std::string> peers = peers_;
+  const std::deque<Peer> peers = peers_;
   lock.unlock();
-  const bool tries_servers = has_proxy_ || peers.size() >= servers_that_prove_an_outage;
-  return peers.empty() || std::ranges::any_of(peers, [&](const std::string& peer) {
+  const bool tries_servers = has_proxy_ || peers.size() >= sites_that_prove_an_outage;
+  return peers.empty() || std::ranges::any_of(peers, [&](const Peer& peer) {
            if (stop.stop_requested()) return true;
-           const int error = error_in_connecting(peer, tries_servers ? SOCK_STREAM : SOCK_DGRAM);
+           const int error =
+               error_in_connecting(peer.address, tries_servers ? SOCK_STREAM : SOCK_DGRAM);
            return error == 0 || (error == ECONNREFUSED && !has_proxy_);  // A refusal is an answer.
          });
 }
 
 std::string_view NetworkWatch::probe(const std::stop_token& stop, bool is_worth_waiting) {
   const frontier::Time start = Clock::now();
-  if (!can_connect(stop)) return has_proxy_ ? "the proxy" : "the network";
+  if (!can_connect(stop) && routes_.worked.load() < start)
+    return has_proxy_ ? "the proxy" : "the network";
   routes_.worked = start;
   if (!names_.is_in_doubt()) return {};
   const bool works = can_look_up(stop);
@@ -153,7 +158,8 @@ void NetworkWatch::run(const std::stop_token& stop, const std::function<bool()>&
                        const std::function<void()>& on_verdict) {
   std::unique_lock lock(mutex_);
   // In a busy crawl the next answer soon ends a doubt. Among dead hosts alone, probes stay rare.
-  for (auto pause = 500ms; changed_.wait(lock, stop, [&] { return has_doubts(); });) {
+  for (auto pause = 500ms;
+       changed_.wait(lock, stop, [&] { return has_doubts(); }) && !stop.stop_requested();) {
     changed_.wait_for(lock, stop, pause, [&] { return is_urgent_; });
     is_probing_ = has_doubts();
     is_urgent_ = false;

@@ -25,7 +25,7 @@ class NetworkWatch {
   // A name server has given a definite answer, or none.
   void note_look_up(std::string_view name, bool was_answered);
   // `peer` is the socket address of a connection that was opened for the request, or empty.
-  void note_answer(std::string_view peer);
+  void note_answer(std::string_view host, std::string_view peer);
   void note_failure();
 
   // A thread's whole work. It pauses the frontier during an outage, and calls `on_verdict` after
@@ -68,8 +68,12 @@ class NetworkWatch {
   int64_t names_answered_ = 0;
   std::string answered_name_;
   std::string failed_name_;
-  std::deque<std::string> peers_;  // the latest first
-  bool is_probing_ = false;        // or the network is down
+  struct Peer {
+    std::string site;
+    std::string address;
+  };
+  std::deque<Peer> peers_;   // one for a site, the latest first
+  bool is_probing_ = false;  // or the network is down
   bool is_urgent_ = false;
   std::string given_up_on_;
 };

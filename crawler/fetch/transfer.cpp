@@ -8,6 +8,7 @@
 #include <system_error>
 #include <utility>
 
+#include <sys/socket.h>
 #include "crawler/fetch/request_headers.h"
 #include "crawler/web/html/content_type.h"
 #include "crawler/web/one_of.h"
@@ -259,8 +260,10 @@ int Transfer::open_socket(const curl_sockaddr& peer) {
   if (refuses_to_resend()) return CURL_SOCKET_BAD;
   int64_t bytes = request_->url->is_https() ? tls_connection_bytes : plain_connection_bytes;
   if (progress_.offers_http2) bytes = http2_connection_bytes;
-  const int socket = sockets_.open(peer.family, peer.socktype, peer.protocol,
-                                   request_->closes_connection ? 0 : bytes);
+  sockets_.release(std::exchange(reserved_bytes_, request_->closes_connection ? 0 : bytes));
+  sockets_.reserve(reserved_bytes_);
+  const int socket = progress_.new_socket =
+      ::socket(peer.family, peer.socktype | SOCK_CLOEXEC, peer.protocol);
   progress_.socket_error = socket < 0 ? errno : 0;
   response_.peer.assign(reinterpret_cast<const char*>(&peer.addr), peer.addrlen);
   return socket;
@@ -294,6 +297,8 @@ bool Transfer::refuses_to_resend() {
 
 bool Transfer::on_connected() {
   if (refuses_to_resend()) return false;
+  if (progress_.new_socket >= 0)
+    sockets_.adopt(progress_.new_socket, std::exchange(reserved_bytes_, 0));
   progress_.clock.emplace(transport_.options().timeout, Clock::now());
   response_.date = storage::wall_now();
   response_.is_insecure = transport_.is_insecure(*request_->url);
@@ -471,6 +476,7 @@ void Transfer::fail_to_verify(const std::string& detail) {
 }
 
 Transfer::Result Transfer::finish(int code) {
+  sockets_.release(std::exchange(reserved_bytes_, 0));
   if (exception_) std::rethrow_exception(std::exchange(exception_, nullptr));
   classify(code);
   if (progress_.chunked) response_.disown_header("transfer-encoding");

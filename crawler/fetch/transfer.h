@@ -25,6 +25,9 @@ class Transfer {
   using Clock = std::chrono::steady_clock;
 
   Transfer(Transport& transport, Sockets& sockets);
+  Transfer(const Transfer&) = delete;
+  Transfer& operator=(const Transfer&) = delete;
+  ~Transfer() { sockets_.release(reserved_bytes_); }
 
   void* handle() const { return easy_.get(); }
   static Transfer& of(void* handle);
@@ -77,12 +80,14 @@ class Transfer {
   std::string_view usual_accept_;                  // of `headers_`, unless they hold a caller's own
   std::shared_ptr<const ChainFault> chain_fault_;  // of the last connection that it opened
   bool has_cookies_ = false;
+  int64_t reserved_bytes_ = 0;  // for a connection that is not made yet
 
   const Request* request_ = nullptr;
   Response response_;
   std::exception_ptr exception_;
   struct Progress {
     bool offers_http2 = false;
+    int new_socket = -1;
     int socket_error = 0;
     Reach reach = Reach::connected;
     std::string missing_issuer;

@@ -65,6 +65,23 @@ TEST(RecentCache, ForgetsButNeverInvents) {
   }
 }
 
+TEST(RecentCache, RemembersMoreWhileItHasBorrowedMemory) {
+  RecentCache cache(16 << 10, 4 << 20);
+  const auto remembered = [&] {
+    constexpr int keys = 20'000;
+    for (int i = 0; i < keys; ++i) cache.add(key_of(i));
+    EXPECT_FALSE(cache.contains(key_of(keys)));
+    int count = 0;
+    for (int i = 0; i < keys; ++i) count += cache.contains(key_of(i)) ? 1 : 0;
+    return count;
+  };
+  EXPECT_FALSE(cache.has_borrowed());
+  cache.borrow(2 << 20, 20'000);
+  EXPECT_GT(remembered(), 19'000);
+  cache.give_back();
+  EXPECT_LE(remembered(), 1024);
+}
+
 std::shared_ptr<const SortedRun> write_run(const fs::path& folder, uint64_t id,
                                            std::vector<Entry> all) {
   std::sort(all.begin(), all.end(),
@@ -146,6 +163,29 @@ TEST_F(Seen, ExactlyOneThreadWinsEachKeyHoweverSmallTheFilter) {
   }
   EXPECT_EQ(std::count(wins.begin(), wins.end(), 1), keys);
   EXPECT_GT(seen.take_false_positives(), keys / 10);
+}
+
+TEST_F(Seen, ASaturatedFilterGrowsIntoOfferedMemoryAndStaysExactWhenThatIsTakenBack) {
+  SeenSet seen({.folder = folder.path(),
+                .filter_bytes = 2048,
+                .memtable_bytes = 1 << 20,
+                .most_borrowed_bytes = 1 << 20},
+               SeenSet::Start::empty);
+  seen.commit(INT64_MAX);
+  int64_t rows = 0;
+  const auto false_positives_among = [&](int64_t keys) {
+    for (const int64_t end = rows + keys; rows < end;)
+      EXPECT_TRUE(seen.admit(key_of(rows), [&] { return ++rows; }));
+    return seen.take_false_positives();
+  };
+  seen.offer_memory(1 << 20);
+  EXPECT_FALSE(seen.has_borrowed_memory());  // It had no need.
+  EXPECT_GT(false_positives_among(60'000), 30'000);
+  seen.offer_memory(1 << 20);
+  EXPECT_LT(false_positives_among(10'000), 100);
+  seen.give_back_memory();
+  EXPECT_LE(seen.filter_fill().bits, 2048U * 8);
+  for (int64_t key = 0; key < rows; ++key) ASSERT_FALSE(seen.admit(key_of(key), [] { return 0; }));
 }
 
 TEST_F(Seen, StartsAgainFromItsSnapshot) {

@@ -4,6 +4,8 @@
 #include <atomic>
 #include <thread>
 
+#include <sys/socket.h>
+#include <unistd.h>
 #include "tests/e2e/isolation.h"
 #include "tests/e2e/job.h"
 #include "tests/support/nginx.h"
@@ -100,6 +102,29 @@ TEST_P(DnsOutage, ThatGoesOnEndsTheRunWithStatus1AndFailsNoUrl) {
   EXPECT_THAT(job_.resume(), Exits(1));
   web_.set_dns(Dns::up);
   EXPECT_THAT(job_.resume(), AllOf(Exits(0), Says("The job is complete")));
+}
+
+TEST_P(DnsOutage, DoesNotHoldUpALimit) {
+  Command command = crawl_of_the_directory();
+  command.words.append_range(Arguments{"--max-duration", "5"});
+  EXPECT_THAT(run(command, 60s), AllOf(Exits(0), Says("Stopped at --max-duration")));
+}
+
+TEST_F(Broad, ConnectsThatNeverCompleteDisturbNoLaterOne) {
+  // Once its backlog is full, a listener drops what comes, as a firewall does.
+  const ReservedPort port;
+  ASSERT_EQ(::listen(port.socket, 0), 0);
+  const int filler = port.connect();
+
+  std::string seeds;
+  for (const std::string& name : numbered("http://dark", 6))
+    seeds += fmt::format("{}.localhost:{}/\n", name, port.number);
+  seeds += web_.seeds(Kind::sound, 1);
+  const Outcome outcome = run(crawl_of(
+      seeds, {"--connections", "1", "--threads", "1", "--timeout", "0.5", "--retries", "0"}));
+  EXPECT_THAT(outcome, AllOf(Exits(0), Says("Only unreachable")));
+  EXPECT_EQ(job_.status().fetched, 3);
+  ::close(filler);
 }
 
 TEST_F(Broad, DeadHostsAloneAreNoOutage) {

@@ -26,6 +26,7 @@ class Broad : public Test, public Rig {
     answer({}, hangs);
     for (Lease& lease : std::exchange(open_requests, {})) {
       if (frontier->must_give_way(lease, now)) {
+        lease.was_too_slow = true;
         frontier->put_back(std::move(lease), now);
       } else {
         open_requests.push_back(std::move(lease));
@@ -87,6 +88,21 @@ TEST_F(Broad, AHostWithALongCrawlDelayWaitsOnDiskAndKeepsIt) {
   EXPECT_LT(time_until([&] { return requests.size() == 200; }), 10s);
   EXPECT_GE(time_until([&] { return requests_from(0) > 200; }), 50s);
   EXPECT_LT(time_until([&] { return fetched() == 400; }), 15s);
+}
+
+TEST_F(Broad, HostsThatGoDownAreGivenUpOnThoughTheyAreParkedMeanwhile) {
+  policy.most_hosts = 8;
+  policy.retries = 6;
+  open({1s, 1});
+  add_hosts(0, 6, 2);
+  step();
+  add_hosts(sound, 20, 1);
+  for (const Time start = now; commit() == Ending::none;) {
+    ASSERT_LT(now - start, 20min);
+    send_after(1s);
+    answer({.kind = Feedback::unreachable});
+  }
+  EXPECT_EQ(fetched(), 6);
 }
 
 TEST_F(Broad, ALargeSiteComesAfterTheOthersAndIsNotForgotten) {
