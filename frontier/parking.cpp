@@ -31,11 +31,13 @@ bool Parking::park(const Host& host, Time now, bool others_need_room) {
                                host.times_cut};
   // The disk would forget how much slower than usual a host has become.
   if (host.pace.is_slowed()) return false;
-  if (host.pace.ready_at() > now + long_wait) {
+  const bool has_a_long_wait = host.pace.ready_at() > now + long_wait;
+  const bool is_owed_a_turn =
+      host.was_recalled && host.served < (host.listed.slow ? 1 : requests_after_a_recall);
+  if (is_owed_a_turn && !has_a_long_wait) return false;
+  if (has_a_long_wait) {
     waiting.line = until_a_time;
     waiting.place = host.pace.ready_at().time_since_epoch().count();
-  } else if (host.was_recalled && host.served < (host.listed.slow ? 1 : requests_after_a_recall)) {
-    return false;
   } else if (host.place_at_address &&
              (schedule_.addresses().line_length(host.address) > usual_line(policy_) ||
               (host.served >= requests_in_a_turn && room_.lines().contains(waiting.address)))) {

@@ -12,7 +12,8 @@ class Patience {
   // For a request that is granted now.
   Duration with(const Host& host) const {
     using namespace std::chrono_literals;
-    return std::max({Duration(500ms), times_the_median * median_, 3 * host.pace.latency()}) * (1 + host.times_cut);
+    return std::max({Duration(500ms), times_the_median * median_, 3 * host.pace.latency()}) *
+           (1 + host.times_cut);
   }
 
   // The delay may be our own, or the network's, if all requests have become slower meanwhile or no

@@ -40,7 +40,8 @@ std::vector<WaitingHost> WaitingRoom::take(int64_t line, int64_t most, int64_t l
   }
   for (const WaitingHost& host : hosts)
     connection_->run("DELETE FROM waiting WHERE host = ?", host.host);
-  if ((lines_[line] -= std::ssize(hosts)) == 0) lines_.erase(line);
+  lines_[line] -= std::ssize(hosts);
+  if (lines_[line] == 0) lines_.erase(line);
   return hosts;
 }
 

@@ -19,10 +19,9 @@ void crawl_within(Table& table, int mebibytes, std::uint64_t seeds, const Argume
   for (const Program program : {old_crawler, crawler}) {
     if (program == old_crawler && !table.has_rivals) continue;
     const ScratchFolder folder;
-    const Outcome outcome =
-        must_run(program(Arguments{"crawl", "--out", folder / "job", "--quiet", "--memory",
-                                   fmt::format("{}M", mebibytes)} +
-                         options));
+    const Outcome outcome = must_run(program(Arguments{"crawl", "--out", folder / "job", "--quiet",
+                                                       "--memory", fmt::format("{}M", mebibytes)} +
+                                             options));
     if (job_counter(folder / "job", "fetched") != seeds)
       throw std::runtime_error("pages are missing: " + outcome.err);
     const std::string took = fmt::format("in {:.1f} s: peak RSS, MiB", outcome.wall.count());
@@ -67,7 +66,8 @@ void memory_bound(Table& table) {
   const Reply no_rules = testweb::respond(404);
 
   table.heading(fmt::format("{} hosts with a certificate of 1,000 names", hosts));
-  for (const HttpsWeb web({.directives = "access_log off; location = / { return 200 page; }"}, 1000);
+  for (const HttpsWeb web({.directives = "access_log off; location = / { return 200 page; }"},
+                          1000);
        const int mebibytes : {128, 512}) {
     crawl_within(table, mebibytes, hosts,
                  Arguments{"--seeds", web.seeds(hosts)} + web.crawl_options());
@@ -76,7 +76,8 @@ void memory_bound(Table& table) {
   table.heading(fmt::format("{} hosts with a robots.txt of 500 KB", hosts));
   std::string rules = "User-agent: *\n";
   while (rules.size() < 500'000) rules += fmt::format("Disallow: /p/{}\n", rules.size());
-  crawl_hosts(table, 128, hosts, testweb::text(rules), testweb::delayed(500ms, testweb::html("page")));
+  crawl_hosts(table, 128, hosts, testweb::text(rules),
+              testweb::delayed(500ms, testweb::html("page")));
 
   table.heading(fmt::format("{} hosts with 240 KB of headers, a second before the body", hosts));
   testweb::Headers headers(240, "X-Padding: " + std::string(990, 'x'));

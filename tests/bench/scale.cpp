@@ -32,7 +32,8 @@ const testweb::Shape link_heavy{
 class Trial {
  public:
   explicit Trial(const testweb::Handler& handler, Program program = crawler)
-      : program_(program), server_(
+      : program_(program),
+        server_(
             [this, handler](const testweb::Request& request) {
               if (first_request_.load() == Clock::time_point()) first_request_ = request.time;
               return handler(request);
@@ -52,7 +53,8 @@ class Trial {
   }
 
   Outcome crawl(const Arguments& options, const Environment& environment = {}) {
-    auto command = program_(Arguments{"crawl", "--out", job(), "--quiet", "--delay", "0"} + options);
+    auto command =
+        program_(Arguments{"crawl", "--out", job(), "--quiet", "--delay", "0"} + options);
     command.environment = environment;
     restart_stopwatch();
     return must_run(command);

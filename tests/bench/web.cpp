@@ -84,8 +84,9 @@ double resident_mebibytes(const Process& process) {
 // Returns the pages a second of its slowest tenth.
 double crawl_politely(Table& table, std::uint64_t pages, Program program) {
   const auto tenth = std::chrono::seconds(60 / table.shrink);
-  table.heading(fmt::format("{}: 20,000 hosts of {} pages at the default delay, gzip WARC, for {} s",
-                            program == crawler ? "bloomcrawl" : "0.1.0", pages, 10 * tenth.count()));
+  table.heading(
+      fmt::format("{}: 20,000 hosts of {} pages at the default delay, gzip WARC, for {} s",
+                  program == crawler ? "bloomcrawl" : "0.1.0", pages, 10 * tenth.count()));
   CountingWeb web(shape_of(20'000, pages, 50ms));
   const ScratchFolder folder;
   Process crawl(program(Arguments{"crawl", web.server().url(), "--quiet", "--out", folder / "job",
@@ -104,7 +105,8 @@ double crawl_politely(Table& table, std::uint64_t pages, Program program) {
   const auto times = thread_times(crawl);
   const Outcome outcome = crawl.wait(patience);
   if (outcome.status != 0) throw std::runtime_error(outcome.err);
-  table.figure("pages per CPU second", static_cast<double>(web.pages_served()) / outcome.cpu.count());
+  table.figure("pages per CPU second",
+               static_cast<double>(web.pages_served()) / outcome.cpu.count());
   table.figure("URLs seen", static_cast<double>(job_counter(folder / "job", "seen")));
   if (program == crawler) {
     table.memory("peak RSS, MiB", outcome, 512);
@@ -189,12 +191,13 @@ void many_hosts_over_tls(Table& table) {
   const ScratchFolder folder;
   write_file(folder / "hosts", hosts);
   const std::string seed = "https://h0.web.test/";
-  const Command theirs{wget("wget2", {"--max-threads=500", "--delete-after", "--span-hosts",
-                                      "--no-ocsp", "--no-hsts", "--no-hpkp", "--no-tls-resume",
-                                      "--ca-certificate=" + front.root_certificate().string(), seed}),
-                       {{"LD_PRELOAD", "libnss_wrapper.so"},
-                        {"NSS_WRAPPER_MAX_HOSTENTS", "10000"},
-                        {"NSS_WRAPPER_HOSTS", folder / "hosts"}}};
+  const Command theirs{
+      wget("wget2", {"--max-threads=500", "--delete-after", "--span-hosts", "--no-ocsp",
+                     "--no-hsts", "--no-hpkp", "--no-tls-resume",
+                     "--ca-certificate=" + front.root_certificate().string(), seed}),
+      {{"LD_PRELOAD", "libnss_wrapper.so"},
+       {"NSS_WRAPPER_MAX_HOSTENTS", "10000"},
+       {"NSS_WRAPPER_HOSTS", folder / "hosts"}}};
   const auto ours = [&](Program program) {
     return web.fetching(crawl_of(
         seed, front.crawl_options() + Arguments{"--scope", "any", "--store", "none"}, program));

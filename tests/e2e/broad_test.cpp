@@ -118,10 +118,11 @@ TEST_F(Broad, ConnectsThatNeverCompleteDisturbNoLaterOne) {
 
   std::string seeds;
   for (const std::string& name : numbered("http://dark", 6))
-    seeds += fmt::format("{}.localhost:{}/\n", name, port.number);
+    seeds += fmt::format("{}.test:{}/\n", name, port.number);
   seeds += web_.seeds(Kind::sound, 1);
-  const Outcome outcome = run(crawl_of(
-      seeds, {"--connections", "1", "--threads", "1", "--timeout", "0.5", "--retries", "0"}));
+  const Outcome outcome =
+      run(crawl_of(seeds, {"--resolve", fmt::format("*:{}:127.0.0.1", port.number), "--connections",
+                           "1", "--threads", "1", "--timeout", "0.5", "--retries", "0"}));
   EXPECT_THAT(outcome, AllOf(Exits(0), Says("Only unreachable")));
   EXPECT_EQ(job_.status().fetched, 3);
   ::close(filler);

@@ -25,7 +25,7 @@ struct CertificateOptions {
   bool is_authority = false;
   const Certificate* issuer = nullptr;   // null if it signs itself
   std::vector<std::string> issuer_urls;  // for its Authority Information Access
-  int more_names = 0;  // for a server's certificate, beside `name`
+  int more_names = 0;                    // for a server's certificate, beside `name`
   int days = 2;                          // -1 makes one that has expired
   int rsa_bits = 0;                      // 0 for a key on the curve P-256
   const Certificate* key_of = nullptr;   // to certify that one's key again

@@ -104,8 +104,8 @@ http {{
   }}
 }}
 )",
-                     options.is_broad ? 16'384 : 512, upstream + options.http_directives, port_.number, tls, options.root.string(),
-                     proxy, options.directives);
+                     options.is_broad ? 16'384 : 512, upstream + options.http_directives,
+                     port_.number, tls, options.root.string(), proxy, options.directives);
 }
 
 bool Nginx::answers() const {

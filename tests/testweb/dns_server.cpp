@@ -54,10 +54,10 @@ enum class Code : char { no_error = '\x80', server_failure = '\x82', no_such_nam
 // `address` is empty for a reply with no record.
 std::string reply_to(std::string_view query, const Question& question, Code code,
                      const std::string& address) {
-  std::string reply(query.substr(0, 2));                   // the query's id
+  std::string reply(query.substr(0, 2));                    // the query's id
   reply.append("\x85").push_back(static_cast<char>(code));  // authoritative
-  reply += address.empty() ? "\0\1\0\0"sv : "\0\1\0\1"sv;  // questions and answers
-  reply.append("\0\0\0\0"sv).append(question.bytes);       // no other sections
+  reply += address.empty() ? "\0\1\0\0"sv : "\0\1\0\1"sv;   // questions and answers
+  reply.append("\0\0\0\0"sv).append(question.bytes);        // no other sections
   if (address.empty()) return reply;
   // The question's name, type and class, 300 seconds to live, and the address after its length.
   reply.append("\xc0\x0c"sv).append(question.bytes.substr(question.bytes.size() - 4));
